@@ -11,7 +11,7 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from rigline.events import Events
-from rigline.events.packing import unpack_events
+from rigline.events.packing import join_planes, open_planes
 from rigline.events.wire import Batch, decode_upstream
 from rigline.profiles import Profile, parse_profile
 from rigline.sessions import Claims
@@ -19,6 +19,7 @@ from rigline_services.runtime.database import Record, rows_among
 from rigline_services.schema import views
 
 _parsed = lru_cache(maxsize=256)(parse_profile)
+_NO_PROFILE = Profile()
 
 
 class Packed(NamedTuple):
@@ -43,7 +44,7 @@ def packed_batch(body: bytes) -> Packed:
 
 
 def unpack_all(parts: Iterable[Packed]) -> Events:
-    return Events.concat([unpack_events(*part) for part in parts])
+    return join_planes([open_planes(*part) for part in parts])
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Naming:
 
     @property
     def profile(self) -> Profile:
-        return self.version.profile if self.version else Profile()
+        return self.version.profile if self.version else _NO_PROFILE
 
     def apply(self, raw: Events) -> Events:
         return self.profile.name_events(raw, self.claims)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from rigline.events.packing import DecodeError, digest_bytes, inflate, unpack_events
+from rigline.events.packing import DecodeError, digest_bytes, inflate, open_planes
 from rigline.events.wire import Batch, FileChunk, Heartbeat, StreamRecord, decode_upstream, encode
 
 
@@ -46,7 +46,7 @@ def check_messages(messages: Iterable[bytes]) -> Delivery:
 
 def _checked(record: StreamRecord, body: bytes) -> bytes:
     if isinstance(record, Batch):
-        unpack_events(record.payload, record.count)
+        open_planes(record.payload, record.count)
     elif isinstance(record, FileChunk):
         if digest_bytes(inflate(record.data, record.size)) != record.digest:
             raise DecodeError("the chunk does not match its digest")

@@ -3,10 +3,13 @@
 import hashlib
 import threading
 import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 import zstandard
+from numpy.typing import NDArray
 
 from rigline.errors import RiglineError
 from rigline.events.columns import Events
@@ -14,6 +17,10 @@ from rigline.events.columns import Events
 MAX_PACKED_EVENTS = 20_000_000
 MAX_NAMES = 65_535
 _BYTES_AN_EVENT = 10
+_EVERY_BYTE = bytes(range(256))
+_FEW = 20
+"""So few events are quicker as Python's numbers than as arrays."""
+_ALL_BITS = 2**64 - 1
 
 
 class DecodeError(RiglineError):
@@ -23,6 +30,32 @@ class DecodeError(RiglineError):
 class _Packed(msgspec.Struct, array_like=True):
     names: tuple[str, ...]
     planes: bytes
+
+
+class Planes(NamedTuple):
+    """Packed events, inflated: each byte of their time steps and then of their codes, `size` at a time."""
+
+    names: tuple[str, ...]
+    data: bytes
+    size: int
+    until: int
+
+    def grid(self) -> NDArray[np.uint8]:
+        return np.ndarray((_BYTES_AN_EVENT, self.size), np.uint8, self.data)
+
+    def counts(self) -> Mapping[str, int]:
+        """How often each name occurs, of those that do."""
+        if len(self.names) > len(_EVERY_BYTE):
+            return join_planes([self]).counts()
+        low = self.data[8 * self.size : 9 * self.size]
+        return {name: count for code, name in enumerate(self.names) if (count := low.count(code))}
+
+    def is_named(self) -> bool:
+        """Whether every code has a name."""
+        if len(self.names) > len(_EVERY_BYTE):
+            return bool((_interleave(self.grid()[8:], "<u2") < len(self.names)).all())
+        low, high = self.data[8 * self.size : 9 * self.size], self.data[9 * self.size :]
+        return high.count(0) == self.size and not low.translate(None, _EVERY_BYTE[: len(self.names)])
 
 
 class _Contexts(threading.local):
@@ -60,20 +93,48 @@ def pack_events(events: Events) -> bytes:
     return msgspec.msgpack.encode(_Packed(events.names, _ZSTD.compress(planes)))
 
 
-def unpack_events(payload: bytes, count: int, until: int = 0) -> Events:
+def open_planes(payload: bytes, count: int, until: int = 0) -> Planes:
+    """Check packed events. What passes can always be joined."""
     try:
         packed = _decode_packed(payload)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise DecodeError(f"the events are damaged: {error}") from error
     if not 0 <= count <= MAX_PACKED_EVENTS:
         raise DecodeError(f"a count of {count} events is out of range")
-    planes = np.frombuffer(inflate(packed.planes, count * _BYTES_AN_EVENT), np.uint8)
-    planes = planes.reshape(_BYTES_AN_EVENT, count)
-    times = np.ascontiguousarray(planes[:8].T).view("<i8").ravel().cumsum()
-    codes = np.ascontiguousarray(planes[8:].T).view("<u2").ravel()
-    if count and codes.max() >= len(packed.names):
+    planes = Planes(packed.names, inflate(packed.planes, count * _BYTES_AN_EVENT), count, until)
+    if not planes.is_named():
         raise DecodeError("an event's code has no name")
-    return Events.from_columns(times, codes, packed.names, until)
+    return planes
+
+
+def join_planes(parts: Sequence[Planes]) -> Events:
+    """As `Events.concat` of the parts, but a part costs far less than making its own arrays would."""
+    index: dict[str, int] = {}
+    offsets, merged = dict.fromkeys((part.names for part in parts), 0), list[int]()
+    for names in offsets:
+        offsets[names] = len(merged)
+        merged += (index.setdefault(name, len(index)) for name in names)
+    until = max((part.until for part in parts), default=0)
+    if not (filled := [part for part in parts if part.size]):
+        return Events.from_columns([], [], list(index), until)
+
+    grids, sizes = [part.grid() for part in filled], [part.size for part in filled]
+    planes = np.concatenate(grids, axis=1) if len(grids) > 1 else grids[0]
+    steps, codes = _interleave(planes[:8], "<i8"), _interleave(planes[8:], "<u2")
+    if len(filled) > 1:  # Each part's first step is from time 0, and has to be from the part before.
+        starts = np.cumsum([0, *sizes[:-1]])
+        steps[starts[1:]] -= np.add.reduceat(steps, starts)[:-1]
+    if len(offsets) > 1 or len(merged) > len(index):
+        codes = np.take(merged, codes + np.repeat([offsets[part.names] for part in filled], sizes))
+    return Events.from_columns(steps.cumsum(), codes, list(index), until)
+
+
+def _interleave(planes: NDArray[np.uint8], dtype: str) -> NDArray[np.integer]:
+    return np.ascontiguousarray(planes.T).view(dtype).ravel()
+
+
+def unpack_events(payload: bytes, count: int, until: int = 0) -> Events:
+    return join_planes([open_planes(payload, count, until)])
 
 
 def digest_events(events: Events, so_far: str = "0") -> str:
@@ -81,13 +142,20 @@ def digest_events(events: Events, so_far: str = "0") -> str:
 
     It is a sum, so pass the digest of the earlier batches as `so_far` to carry it on.
     """
-    names = np.array([zlib.crc32(name.encode()) for name in events.names], dtype=np.uint64)
-    mixed = events.times.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + names[events.codes]
-    # The finaliser of SplitMix64, so that no two changes cancel in the sum.
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    total = int((mixed ^ (mixed >> np.uint64(31))).sum()) + int(so_far, 16)
-    return f"{total % 2**64:x}"
+    names = [zlib.crc32(name.encode()) for name in events.names]
+    if len(events) > _FEW:
+        total = int(_mix(events.times.astype(np.uint64), np.array(names, np.uint64)[events.codes]).sum())
+    else:
+        total = sum(map(_mix, events.times.tolist(), [names[code] for code in events.codes.tolist()]))
+    return f"{(total + int(so_far, 16)) & _ALL_BITS:x}"
+
+
+def _mix(time: Any, name: Any) -> Any:
+    """For numbers or arrays. It ends with SplitMix64's finaliser, so that no two changes cancel in a sum."""
+    mixed = (time * 0x9E3779B97F4A7C15 + name) & _ALL_BITS
+    mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9 & _ALL_BITS
+    mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB & _ALL_BITS
+    return mixed ^ mixed >> 31
 
 
 def digest_bytes(data: bytes) -> str:
