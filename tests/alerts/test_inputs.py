@@ -79,6 +79,13 @@ def test_one_burst_among_many_licks_is_chatter_and_fast_licking_is_not():
     )
 
 
+@pytest.mark.parametrize(("count", "a_second", "most"), [(200, 100, 100), (45, 100, 45), (300, 50, 50)])
+def test_chatter_says_how_many_came_in_the_busiest_second(count, a_second, most):
+    licks = Events.from_pairs(at("lick", [1, *(5 + n / a_second for n in range(count)), 30]))
+    [suspicion] = inspect_events(licks)
+    assert suspicion.evidence["most_in_a_second"] == most
+
+
 @pytest.mark.parametrize(("cues", "severity"), [(5, None), (6, "warning"), (15, "warning"), (16, "critical")])
 def test_no_response_at_all(cues, severity):
     assert found(at("cue_on", range(0, 60 * cues, 60))) == only("silent input", severity)

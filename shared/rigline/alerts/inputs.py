@@ -1,5 +1,6 @@
 """Rules over one session's named events, finished or ongoing: what they say of the box's sensors."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
@@ -27,9 +28,7 @@ def inspect_events(events: Events, declared: Iterable[str] = ()) -> list[Suspici
     names = {*events.names, *declared}
     kinds = set(map(_kind, names))
     inputs = {
-        name: times
-        for code, name in enumerate(events.names)
-        if is_input(name) and len(times := events.times[events.codes == code])
+        name: times for name in events.names if is_input(name) and len(times := events.times_among([name]))
     }
     cues = events.times_of("cue_on")
     if not inputs:
@@ -86,7 +85,7 @@ def _stuck_beam(
 def _chattering(name: str, times: Times) -> Iterator[Suspicion]:
     gap = _SHORTEST_GAP[_kind(name)]
     fast = int((times[1:] - times[:-1] < gap).sum())
-    busiest = int((np.searchsorted(times, times + SECOND) - np.arange(len(times))).max()) if fast else 0
+    busiest = _most_in_a_second(times) if fast else 0
     share = fast / len(times)
     severity = graded(
         warning=(fast >= 30 and share >= 0.2) or busiest >= _BURST, critical=fast >= 100 and share >= 0.5
@@ -98,6 +97,13 @@ def _chattering(name: str, times: Times) -> Iterator[Suspicion]:
         )
         evidence = {"events": len(times), "too_fast": fast, "most_in_a_second": busiest}
         yield Suspicion("chattering input", name, severity, text, evidence)
+
+
+def _most_in_a_second(times: Times) -> int:
+    def spread_out(steps: int) -> bool:
+        return bool((times[steps:] - times[: len(times) - steps]).min() >= SECOND)
+
+    return bisect_left(range(len(times)), True, key=spread_out)
 
 
 def _no_response(events: Events, cues: Times) -> Iterator[Suspicion]:

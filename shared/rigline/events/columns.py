@@ -1,7 +1,7 @@
 """A recording's events, as columns."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -20,6 +20,11 @@ Ending = Literal["finished", "aborted", "cut_off"]
 
 def to_microseconds(seconds: ArrayLike) -> Times:
     return np.rint(np.asarray(seconds, dtype=np.float64) * SECOND).astype(np.int64)
+
+
+def recode(codes: NDArray[np.int32], new: list[int]) -> NDArray[np.int32]:
+    """Each code's entry in `new`. Mostly nothing changes, and then nothing is copied."""
+    return codes if new == list(range(len(new))) else np.array(new, np.int32).take(codes)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -61,8 +66,7 @@ class Events:
             return cls.from_pairs([])
         index: dict[str, int] = {}
         codes = [
-            np.array([index.setdefault(name, len(index)) for name in part.names], np.int32)[part.codes]
-            for part in parts
+            recode(part.codes, [index.setdefault(name, len(index)) for name in part.names]) for part in parts
         ]
         times = np.concatenate([part.times for part in parts])
         return cls.from_columns(times, np.concatenate(codes), list(index), max(part.until for part in parts))
@@ -80,17 +84,26 @@ class Events:
 
     def mask(self, name: str) -> NDArray[np.bool_]:
         """Which events are `name`. `cue_on` matches every label; `cue_on:CS+` matches one."""
-        wanted = np.array([name in (known, known.partition(":")[0]) for known in self.names], dtype=bool)
-        return wanted[self.codes]
+        return self._having([name in (known, known.partition(":")[0]) for known in self.names])
 
     def times_of(self, name: str) -> Times:
-        return self.times[self.mask(name)]
+        return self.times.compress(self.mask(name))
+
+    def times_among(self, names: Collection[str]) -> Times:
+        """The times of events with exactly these names, label and all."""
+        return self.times.compress(self._having([known in names for known in self.names]))
 
     def labelled(self, event: str) -> tuple[Times, NDArray[np.str_]]:
         """The times of an event and the label of each, which is "" where it has none."""
-        chosen = self.mask(event)
+        [chosen] = self.mask(event).nonzero()
         labels = np.array([name.partition(":")[2] for name in self.names], dtype=np.str_)
         return self.times[chosen], labels[self.codes[chosen]]
+
+    def _having(self, wanted: list[bool]) -> NDArray[np.bool_]:
+        if wanted.count(True) > 1:
+            return np.array(wanted).take(self.codes)
+        # Comparing is ten times as quick as looking up.
+        return np.equal(self.codes, wanted.index(True) if True in wanted else -1)
 
     def take(self, chosen: NDArray[np.bool_] | slice) -> Self:
         return replace(self, times=self.times[chosen], codes=self.codes[chosen])

@@ -1,6 +1,7 @@
 """Cue presentations as windows of time, and what falls inside them. A window is [onset, offset)."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,11 @@ from numpy.typing import NDArray
 from rigline.events.columns import SECOND, Events, Times
 
 _NEVER = np.iinfo(np.int64).max
+
+
+def _next(times: Times, moments: Times, side: Literal["left", "right"]) -> Times:
+    """The first of the times from each moment on ("left") or after it ("right")."""
+    return np.concatenate([times, [_NEVER]])[times.searchsorted(moments, side)]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -25,11 +31,11 @@ class Windows:
         return (self.offsets - self.onsets) / SECOND
 
     def count(self, times: Times) -> NDArray[np.int64]:
-        return np.searchsorted(times, self.offsets) - np.searchsorted(times, self.onsets)
+        return times.searchsorted(self.offsets) - times.searchsorted(self.onsets)
 
     def first_latency(self, times: Times) -> NDArray[np.float64]:
         """Seconds from each onset to the first time in its window; NaN where there is none."""
-        first = np.append(times, _NEVER)[np.searchsorted(times, self.onsets)]
+        first = _next(times, self.onsets, "left")
         return np.where(
             first < self.offsets, (np.minimum(first, self.offsets) - self.onsets) / SECOND, np.nan
         )
@@ -66,7 +72,7 @@ def cue_windows(events: Events, duration: float, on: str = "cue_on", off: str = 
         starts = onsets[own]
         own_ends = ends[(end_labels == label) | (end_labels == "")] if label else ends
         again = np.append(starts[1:], _NEVER)
-        logged = np.append(own_ends, _NEVER)[np.searchsorted(own_ends, starts, side="right")]
+        logged = _next(own_ends, starts, "right")
         paired = (logged <= again) & (logged != _NEVER)
         offsets[own] = np.where(paired, logged, np.minimum(starts + round(duration * SECOND), again))
         # A source that logs offsets, and logged none for its last cue, stopped during that cue.

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from rigline.events import SECOND, Events, Times
+from rigline.events.columns import recode
 from rigline.profiles.names import TRIAL_TYPE, closing_name, find_key, transition
 
 Table = Mapping[str, tuple[str, ...]]
@@ -20,15 +21,15 @@ def rename(raw: Events, overrides: Table, table: Table) -> Events:
     targets = [
         [index.setdefault(name, len(index)) for name in _names(old, overrides, table)] for old in raw.names
     ]
-    sizes = np.array([len(codes) for codes in targets], dtype=np.intp)
-    flat = np.array([code for codes in targets for code in codes], dtype=np.int32)
-    if (sizes == 1).all():
-        named = replace(raw, codes=flat.take(raw.codes), names=tuple(index))
+    flat = [code for codes in targets for code in codes]
+    if all(len(codes) == 1 for codes in targets):
+        named = replace(raw, codes=recode(raw.codes, flat), names=tuple(index))
     else:
+        sizes = np.array([len(codes) for codes in targets], dtype=np.intp)
         repeats = sizes[raw.codes]
         rows = np.repeat(np.arange(len(raw)), repeats)
         nth = np.arange(len(rows)) - (np.cumsum(repeats) - repeats)[rows]
-        codes = flat[(np.cumsum(sizes) - sizes)[raw.codes[rows]] + nth]
+        codes = np.array(flat, np.int32)[(np.cumsum(sizes) - sizes)[raw.codes[rows]] + nth]
         named = replace(raw, times=raw.times[rows], codes=codes, names=tuple(index))
     moves = [
         _all_called(name, np.intersect1d(raw.times_of(f"{states[0]}_exit"), raw.times_of(states[1])))

@@ -38,10 +38,10 @@ def score_session(events: Events, settings: AutoshapingSettings) -> Tables:
     epoch_entries, seconds = epochs.count(entries), cues.seconds
     rewarded = _reward_windows(logged, settings).count(rewards)[: len(cues)] > 0
 
-    names = pl.Series([label or None for label in labels], dtype=pl.String)
+    names = [label or None for label in labels]
     trials = {
         "trial": np.arange(1, len(cues) + 1),
-        "cue": names,
+        "cue": pl.Series(names, dtype=pl.String),
         "reinforced": reinforced,
         "onset": cues.onsets / SECOND,
         "cue_duration": seconds,
@@ -52,7 +52,7 @@ def score_session(events: Events, settings: AutoshapingSettings) -> Tables:
     }
     by_epoch = {
         "trial": trial + 1,
-        "cue": names[trial],
+        "cue": pl.Series([names[each] for each in trial.tolist()], dtype=pl.String),
         "reinforced": reinforced[trial],
         "rewarded": rewarded[trial] if len(rewards) else pl.Series([None] * len(trial), dtype=pl.Boolean),
         "epoch": number + 1,
@@ -100,25 +100,21 @@ def _is_unreinforced(label: str) -> bool:
 def _presses_on(events: Events, cue: str, reinforced: bool, settings: AutoshapingSettings) -> Times:
     """Presses of a cue's own lever: those with its label, or with none."""
     levers = {
-        code: name.partition(":")[2]
-        for code, name in enumerate(events.names)
-        if name.partition(":")[0] == "lever_press"
+        name: name.partition(":")[2] for name in events.names if name.partition(":")[0] == "lever_press"
     }
     if reinforced and settings.lever:
         own = [settings.lever]
     else:
         own = [cue, "", "CS+", "active"] if reinforced else [cue, ""]
-    codes = [code for code, lever in levers.items() if any(_same(lever, name) for name in own)]
-    if reinforced and not codes and not settings.lever:
+    names = [name for name, lever in levers.items() if any(_same(lever, label) for label in own)]
+    if reinforced and not names and not settings.lever:
         for lever in levers.values():
             if not _is_unreinforced(lever) and f"cue_on:{lever}" not in events.names:
                 raise RiglineError(
                     f"Presses labelled {lever!r} belong to no cue. Give the reinforced lever's presses the "
                     "label of its cue, or name their label in the setting lever."
                 )
-    wanted = np.zeros(len(events.names), dtype=bool)
-    wanted[codes] = True
-    return events.times[wanted[events.codes]]
+    return events.times_among(names)
 
 
 def _with_durations(cues: Cues, stated: float | None) -> Cues:
