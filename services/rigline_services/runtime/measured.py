@@ -14,7 +14,7 @@ import zstandard
 from rigline.alerts import Suspicion, inspect_events
 from rigline.analysis.profile_set import settings_of
 from rigline.paradigms import PARADIGMS, Paradigm
-from rigline.paradigms.measuring import measure_scored
+from rigline.paradigms.measuring import measure_scored, split_sessions, without
 from rigline.study import Settings, Tables
 from rigline_services.runtime.failures import FAILURES, explain
 from rigline_services.runtime.recorded import Recorded
@@ -73,11 +73,16 @@ def measure_apart(paradigm: Paradigm[Any], scored: Sequence[Tables], settings: S
     used = settings.model_dump(mode="json")
     results = [Measured(settings=used) for _ in scored]
     for name, table in measure_scored(paradigm, scored, settings).items():
-        parts = table.fill_nan(None).partition_by("session", as_dict=True, include_key=False)
-        empty = table.drop("session").clear()
-        for position, result in enumerate(results):
-            result.tables[name] = parts.get((position,), empty)
+        for result, part in zip(results, split_sessions(_nulled(table), len(scored)), strict=True):
+            result.tables[name] = without(part, "session")
     return results
+
+
+def _nulled(table: pl.DataFrame) -> pl.DataFrame:
+    """NaN as null. Looking for one is quicker than a query that changes nothing."""
+    floats = (column for column in table.get_columns() if column.dtype.is_float())
+    has_nan = any(np.isnan(column.to_numpy()).sum() > column.null_count() for column in floats)
+    return table.fill_nan(None) if has_nan else table
 
 
 def pack_tables(tables: Tables) -> bytes:

@@ -14,24 +14,25 @@ PAVCA_INDEX = (RESPONSE_BIAS + PROBABILITY_DIFFERENCE + LATENCY_SCORE) / 3
 
 def measure_sessions(tables: Tables) -> Tables:
     """From trials if there are any, else from the sessions' own totals. A given index is kept as it is."""
-    sessions = tables["sessions"]
+    sessions, given = tables["sessions"].lazy(), tables["sessions"].columns
     if "trials" in tables:
         sessions = sessions.join(_totals(tables["trials"]), SESSION_KEYS, "left", maintain_order="left")
         sessions = sessions.with_columns(col("trials").fill_null(0))
-    if "press_probability" in sessions.columns:
+    if "trials" in tables or "press_probability" in given:
         sessions = sessions.with_columns(
             response_bias=RESPONSE_BIAS,
             probability_difference=PROBABILITY_DIFFERENCE,
             latency_score=LATENCY_SCORE,
             pavca_index=PAVCA_INDEX,
         )
-    if "pavca_index" not in sessions.columns:
+    elif "pavca_index" not in given:
         sessions = sessions.with_columns(pavca_index=pl.lit(None, pl.Float64))
-    last = [name for name in ("all_entries", "warning") if name in sessions.columns]
-    return {**tables, "sessions": sessions.select(pl.exclude(last), *last)}
+    last = [name for name in ("all_entries", "warning") if name in given]
+    # The streaming engine splits a session's sum wherever the other sessions happen to put the cut.
+    return {**tables, "sessions": sessions.select(pl.exclude(last), *last).collect(engine="in-memory")}
 
 
-def _totals(trials: pl.DataFrame) -> pl.DataFrame:
+def _totals(trials: pl.DataFrame) -> pl.LazyFrame:
     """A trial with no response has the cue's duration as its latency, so plain means are the paper's."""
     on_cue = (
         trials.lazy()
@@ -55,5 +56,4 @@ def _totals(trials: pl.DataFrame) -> pl.DataFrame:
             col("presses", "entries").sum().name.prefix("cs_minus_"),
         )
     )
-    # The streaming engine splits a session's sum wherever the other sessions happen to put the cut.
-    return on_cue.join(on_others, SESSION_KEYS, "full", coalesce=True).collect(engine="in-memory")
+    return on_cue.join(on_others, SESSION_KEYS, "full", coalesce=True)
