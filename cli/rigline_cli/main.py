@@ -1,6 +1,5 @@
 """Builds the command from its parts, and turns Rigline's errors into one message."""
 
-import gc
 import importlib
 import pkgutil
 import sys
@@ -8,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from rigline.collector import collect_seldom
 from rigline.errors import RiglineError
 from rigline.version import __version__
 from rigline_cli import commands
@@ -42,8 +42,7 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
-    # At the default of 700, collecting takes an eighth of the time that the libraries need to load.
-    gc.set_threshold(50_000)
+    collect_seldom()
     try:
         build_app()()
     except RiglineError as error:

@@ -11,6 +11,7 @@ from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from typing import ParamSpec, TypeVar
 
+from rigline.collector import collect_seldom
 from rigline.errors import RiglineError
 
 _Arguments = ParamSpec("_Arguments")
@@ -63,6 +64,7 @@ class Workers:
 
 
 def _start_worker() -> None:
+    collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
