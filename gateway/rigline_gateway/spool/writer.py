@@ -18,9 +18,9 @@ from rigline_gateway.clock import Clock
 from rigline_gateway.spool.file import Entry, Page, SpoolFile
 
 COMMIT_INTERVAL = 0.04
-BUSY_COMMIT_INTERVAL = 0.1
-"""For more than `_FEW_RIGS` at once. Every step downstream pays by the batch, whatever its size."""
-_FEW_RIGS = 16
+_INTERVAL_A_RIG = 0.0005
+"""Added for each rig that has events, as every step downstream pays by the batch, whatever its size."""
+_LONGEST_INTERVAL = 0.1
 RETRY_INTERVAL = 0.5
 RETENTION = 30 * 24 * 3600
 MAX_UNWRITTEN_BYTES = 64 << 20
@@ -152,10 +152,10 @@ class Spool:
     async def keep_committing(self) -> None:
         while True:
             await self._wanted.wait()
-            began, busy = self._clock.steady(), len(self._flushes) > _FEW_RIGS
+            began, busy = self._clock.steady(), len(self._flushes)
             # A commit that has begun must end, or `close` could not know what is still unwritten.
             await asyncio.shield(self._commit())
-            interval = BUSY_COMMIT_INTERVAL if busy else COMMIT_INTERVAL
+            interval = min(COMMIT_INTERVAL + busy * _INTERVAL_A_RIG, _LONGEST_INTERVAL)
             pause = RETRY_INTERVAL if self.failure else interval
             await asyncio.sleep(began + pause - self._clock.steady())
 
