@@ -11,6 +11,7 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 from sqlalchemy import select
 
+from rigline.bus import topics
 from rigline.errors import RiglineError
 from rigline.web import Actor, Authenticate, Health, Part, build_app
 from rigline_services.runtime.context import Runtime
@@ -55,8 +56,10 @@ def build_services(
     ]
     hints = {
         "sending hints": partial(runtime.changes.send, runtime.bus),
-        "receiving hints": partial(runtime.changes.receive, runtime.bus),
+        "receiving hints": partial(runtime.changes.receive, runtime.bus, topics.CHANGES),
     }
+    if "measures" in names:
+        hints["receiving arrivals"] = partial(runtime.changes.receive, runtime.bus, topics.ARRIVALS)
     shared = Service("runtime", APIRouter(), {} if alone else hints, partial(_database_health, runtime))
 
     async def identify(token: str) -> Actor | None:

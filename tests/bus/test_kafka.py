@@ -5,10 +5,12 @@ import subprocess
 import sys
 
 import pytest
+from aiokafka.partitioner import DefaultPartitioner
 from pydantic import ValidationError
 
 from rigline.bus.contract import BusError
 from rigline.bus.kafka import KafkaBus, KafkaSettings
+from rigline.bus.kafka.bus import partition_of
 from rigline.bus.topics import CHANGES, RECORDS
 from tests.bus.messages import numbered, publish_until_accepted, receive
 from tests.servers import free_port
@@ -28,6 +30,13 @@ async def main():
 
 asyncio.run(main())
 """
+
+
+@pytest.mark.parametrize("count", [1, 3, 6])
+def test_a_key_goes_to_the_partition_that_other_clients_choose(count):
+    partitions, keys = list(range(count)), [str(number**5).encode() for number in range(200)]
+    usual = [DefaultPartitioner()(key, partitions, partitions) for key in keys]
+    assert [partition_of(key, partitions, partitions) for key in keys] == usual
 
 
 async def test_a_killed_members_messages_go_to_the_next(kafka_settings):

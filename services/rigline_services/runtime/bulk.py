@@ -9,10 +9,24 @@ from functools import cache
 from typing import Any
 
 import msgspec
-from sqlalchemy import Executable, LargeBinary, Select, Table, Update, bindparam, func, select
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    ColumnElement,
+    Executable,
+    LargeBinary,
+    Select,
+    Table,
+    Text,
+    Update,
+    bindparam,
+    column,
+    func,
+    select,
+)
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from rigline_services.runtime.database import Values, update_rows
+from rigline_services.runtime.database import Values
 from rigline_services.runtime.watchdog import awaiting
 
 _ROWS_AT_ONCE = 64
@@ -37,17 +51,22 @@ async def update_numbers(
     connection: AsyncConnection, table: Table, rows: Sequence[Values], **alike: object
 ) -> None:
     """Update rows by `id`, each with whole numbers or nulls of its own, and all with the values `alike`."""
-    if connection.dialect.name != "sqlite":
-        await update_rows(connection, table, [{**row, **alike} for row in rows], "id")
-    elif rows:
-        given = msgspec.json.encode(rows).decode()
-        await connection.execute(_update_from_json(table, tuple(rows[0])), {"given": given, **alike})
+    if rows:
+        statement = _update_from_json(connection.dialect.name, table, tuple(rows[0]))
+        await connection.execute(statement, {"given": msgspec.json.encode(rows).decode(), **alike})
 
 
 @cache
-def _update_from_json(table: Table, names: tuple[str, ...]) -> Update:
-    given = func.json_each(bindparam("given")).table_valued("value")
-    values = {name: func.json_extract(given.c.value, f"$.{name}") for name in names}
+def _update_from_json(dialect: str, table: Table, names: tuple[str, ...]) -> Update:
+    text = bindparam("given", type_=Text)
+    values: dict[str, ColumnElement[Any]]
+    if dialect == "sqlite":
+        row = func.json_each(text).table_valued("value").c.value
+        values = {name: func.json_extract(row, f"$.{name}") for name in names}
+    else:
+        columns = (column(name, BigInteger) for name in names)
+        given = func.json_to_recordset(text.cast(JSON)).table_valued(*columns).render_derived(with_types=True)
+        values = dict(given.c.items())
     return table.update().where(table.c.id == values.pop("id")).values(values)
 
 
@@ -59,15 +78,15 @@ async def read_rows(
         return (await connection.execute(query, parameters)).all()
     statement, binary = _as_json(query)
     rows: list[list[Any]] = msgspec.json.decode(await connection.scalar(statement, parameters))
-    for column in binary:
+    for place in binary:
         for row in rows:
-            row[column] = bytes.fromhex(row[column])
+            row[place] = bytes.fromhex(row[place])
     return rows
 
 
 @cache
 def _as_json(query: Select[*tuple[Any, ...]]) -> tuple[Executable, list[int]]:
     columns = list(query.subquery().c)
-    binary = [place for place, column in enumerate(columns) if isinstance(column.type, LargeBinary)]
-    cells = [func.hex(column) if place in binary else column for place, column in enumerate(columns)]
+    binary = [place for place, each in enumerate(columns) if isinstance(each.type, LargeBinary)]
+    cells = [func.hex(each) if place in binary else each for place, each in enumerate(columns)]
     return select(func.json_group_array(func.json_array(*cells))), binary

@@ -9,6 +9,8 @@ from uuid import uuid4
 from rigline.bus import topics
 from rigline.bus.contract import Bus, Message
 
+BATCHES = "batches"
+
 
 class Changes:
     """Wakes listeners in this process at once, and in others through the bus."""
@@ -39,10 +41,15 @@ class Changes:
         while await self._something_unsent.wait():
             self._something_unsent.clear()
             subjects, self._unsent = self._unsent, set()
-            await bus.publish(topics.CHANGES, [Message("", " ".join([self._sender, *subjects]).encode())])
+            for topic, own in (
+                (topics.ARRIVALS, subjects & {BATCHES}),
+                (topics.CHANGES, subjects - {BATCHES}),
+            ):
+                if own:
+                    await bus.publish(topic, [Message("", " ".join([self._sender, *own]).encode())])
 
-    async def receive(self, bus: Bus) -> None:
-        async with bus.subscribe(topics.CHANGES, None) as subscription:
+    async def receive(self, bus: Bus, topic: str) -> None:
+        async with bus.subscribe(topic, None) as subscription:
             while True:
                 for message in await subscription.poll(5):
                     sender, *subjects = message.decode(errors="replace").split(" ")

@@ -3,7 +3,8 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from prometheus_client import Counter, Gauge
 
@@ -11,6 +12,7 @@ from rigline.bus import topics
 from rigline.bus.contract import BusError, Message, Subscription
 from rigline.events.wire import Receipts, encode
 from rigline.web import Health
+from rigline_services.runtime.changes import BATCHES
 from rigline_services.runtime.context import Runtime
 from rigline_services.storage import log
 from rigline_services.storage.arrivals import check_messages
@@ -18,6 +20,8 @@ from rigline_services.storage.monitoring import observe_latency
 
 GROUP = "storage"
 _STUCK_SECONDS = 60
+_ANSWER_SECONDS = 0.25
+"""While live rigs trickle in, receipts and offsets are sent this seldom, as each costs as much as storing."""
 _EVENTS = Counter("rigline_stored_events", "Live events stored.")
 _SET_ASIDE = Counter("rigline_undecodable_records", "Records set aside because they could not be decoded.")
 _LAG = Gauge("rigline_ingest_lag", "Messages that wait for storage.")
@@ -37,8 +41,13 @@ async def store_messages(runtime: Runtime, messages: Iterable[bytes]) -> log.App
     if appended.needs_cataloguing:
         runtime.changes.announce("streams")
     if delivery.streams:
-        runtime.changes.announce("batches")
+        runtime.changes.announce(BATCHES)
     return appended
+
+
+def _is_backlog(messages: Sequence[bytes]) -> bool:
+    """Whether a gateway may be waiting for receipts before it sends more."""
+    return len(messages) > 1000 or sum(map(len, messages)) > 1_000_000
 
 
 class Ingest:
@@ -56,12 +65,18 @@ class Ingest:
 
     async def _consume(self) -> None:
         async with self._runtime.bus.subscribe(topics.RECORDS, GROUP) as subscription:
-            subscribed_at = self._clock()
+            subscribed_at, answer_at = self._clock(), 0.0
+            owed: defaultdict[str, dict[str, int]] | None = None
             while True:
-                if messages := await subscription.poll(2):
-                    appended = await store_messages(self._runtime, messages)
+                wait = 2 if owed is None else max(answer_at - time.monotonic(), 0)
+                if messages := await subscription.poll(wait):
+                    owed = owed or defaultdict(dict)
+                    for gateway, streams in (await store_messages(self._runtime, messages)).receipts.items():
+                        owed[gateway] |= streams
                     self._progress_at = self._clock()
-                    await asyncio.gather(subscription.commit(), self._send_receipts(appended))
+                if owed is not None and (time.monotonic() >= answer_at or _is_backlog(messages)):
+                    await asyncio.gather(subscription.commit(), self._send_receipts(owed))
+                    owed, answer_at = None, time.monotonic() + _ANSWER_SECONDS
                 await self._watch_lag(subscription, subscribed_at)
 
     async def health(self) -> Health:
@@ -81,8 +96,8 @@ class Ingest:
         elif self._clock() - max(self._progress_at, subscribed_at) > _STUCK_SECONDS / 3:
             raise StuckError(f"{lag} messages wait, but none arrive.")
 
-    async def _send_receipts(self, appended: log.Appended) -> None:
-        for gateway, streams in appended.receipts.items():
+    async def _send_receipts(self, owed: Mapping[str, dict[str, int]]) -> None:
+        for gateway, streams in owed.items():
             # A gateway that gets no receipt sends again, and is answered then.
             with contextlib.suppress(BusError):
                 receipts = Message(gateway, encode(Receipts(streams=streams)))

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import bindparam, select
+from sqlalchemy import ARRAY, Text, any_, bindparam, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from rigline.events import Events
@@ -37,9 +37,15 @@ class _Stream:
 
 
 _PROGRESS = ("id", "contiguous", "highest", "last", "events")
-_NAMED = select(*streams.c[*_Stream.__dataclass_fields__]).where(
-    streams.c.name.in_(bindparam("names", expanding=True))
-)
+_STREAMS = select(*streams.c[*_Stream.__dataclass_fields__])
+# PostgreSQL would prepare an IN anew for each number of names. It locks the rows in the same order as the
+# catalogue does, so that the two cannot deadlock.
+_NAMED = {
+    "sqlite": _STREAMS.where(streams.c.name.in_(bindparam("names", expanding=True))),
+    "postgresql": _STREAMS.where(streams.c.name == any_(bindparam("names", type_=ARRAY(Text))))
+    .order_by(streams.c.id)
+    .with_for_update(key_share=True),
+}
 
 
 @dataclass
@@ -90,7 +96,8 @@ async def append(connection: AsyncConnection, delivery: Delivery, now: datetime)
 
 
 async def _find_streams(connection: AsyncConnection, delivery: Delivery, now: datetime) -> list[_Stream]:
-    known = [_Stream(*row) for row in await read_rows(connection, _NAMED, names=list(delivery.streams))]
+    query = _NAMED[connection.dialect.name]
+    known = [_Stream(*row) for row in await read_rows(connection, query, names=list(delivery.streams))]
     names = {stream.name for stream in known}
     unknown = [arrivals[0].record for name, arrivals in delivery.streams.items() if name not in names]
     if not unknown:

@@ -6,6 +6,9 @@ RECORDS = "rigline.records"
 CHANGES = "rigline.changes"
 """Hints between services, each the name of a service that has something new."""
 
+ARRIVALS = "rigline.arrivals"
+"""Storage's hints that it has new batches, which are too frequent to wake every service for."""
+
 TRIALS = "rigline.trials"
 """Finished trials as JSON, keyed by session."""
 

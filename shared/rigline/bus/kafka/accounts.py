@@ -85,7 +85,13 @@ async def admit_gateways(settings: KafkaSettings, passwords: Mapping[str, str]) 
 
 
 async def _admit(link: Link, passwords: Mapping[str, str]) -> None:
-    for topic in (topics.RECORDS, topics.CHANGES, topics.TRIALS, *map(topics.control, passwords)):
+    for topic in (
+        topics.RECORDS,
+        topics.CHANGES,
+        topics.ARRIVALS,
+        topics.TRIALS,
+        *map(topics.control, passwords),
+    ):
         await ensure_topic(link, topic)
     admin = link.create(AIOKafkaAdminClient)
     await admin.start()

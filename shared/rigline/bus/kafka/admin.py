@@ -12,12 +12,12 @@ from aiokafka.errors import (
 )
 
 from rigline.bus.kafka.link import Link
-from rigline.bus.topics import CHANGES, RECORDS, TRIALS
+from rigline.bus.topics import ARRIVALS, CHANGES, RECORDS, TRIALS
 
 _PARTITIONS = {RECORDS: 6, TRIALS: 3}
 """Other topics have one, so that their messages keep one order."""
 
-_DAYS_KEPT = {TRIALS: 30, CHANGES: 1}
+_DAYS_KEPT = {TRIALS: 30, CHANGES: 1, ARRIVALS: 1}
 """Other topics keep a week. Gateways send again whatever expires before storage has it."""
 
 

@@ -3,9 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from functools import lru_cache
 from typing import Any
 
 from aiokafka import AIOKafkaProducer
+from aiokafka.partitioner import murmur2
 
 from rigline.bus.contract import MAX_MESSAGE_BYTES, Bus, BusError, Message, Subscription, check_sizes
 from rigline.bus.kafka.admin import ensure_topic
@@ -14,6 +16,7 @@ from rigline.bus.kafka.subscription import KafkaSubscription
 from rigline.bus.settings import KafkaSettings
 
 _SLOWEST_BYTES_A_SECOND = 1_000_000
+_hashed = lru_cache(10_000)(murmur2)
 
 
 class KafkaBus(Bus):
@@ -64,6 +67,11 @@ class KafkaBus(Bus):
             raise BusError("The bus is closed.")
 
 
+def partition_of(key: bytes, partitions: Sequence[int], _: object) -> int:
+    """Kafka's usual choice. aiokafka hashes in Python, which is half the cost of sending a live batch."""
+    return partitions[int(_hashed(key) & 0x7FFFFFFF) % len(partitions)]
+
+
 class _Publisher:
     """Lives on its link's loop."""
 
@@ -82,7 +90,11 @@ class _Publisher:
             if self._producer is None:
                 # No compression: records are compressed already.
                 producer = self.link.create(
-                    AIOKafkaProducer, enable_idempotence=True, acks="all", max_batch_size=MAX_MESSAGE_BYTES
+                    AIOKafkaProducer,
+                    enable_idempotence=True,
+                    acks="all",
+                    max_batch_size=MAX_MESSAGE_BYTES,
+                    partitioner=partition_of,
                 )
                 await producer.start()
                 self._producer = producer
