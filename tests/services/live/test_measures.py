@@ -11,6 +11,7 @@ import pytest
 from prometheus_client import REGISTRY
 
 from rigline.bus import topics
+from rigline.bus.contract import BusError
 from rigline.events import SECOND, Events
 from rigline.paradigms import PARADIGMS
 from rigline.paradigms.measuring import measure_scored
@@ -189,6 +190,28 @@ async def test_a_second_replica_stands_by_and_then_takes_over(tmp_path, postgres
                 await facility.send(batches[2:])
                 await eventually(lambda: published(4))
     assert numbers == [1, 2, 3, 4]
+
+
+async def test_a_trial_that_the_bus_refused_is_published_later(facility, monkeypatch):
+    bus, refused, numbers = facility.runtime.bus, [], []
+    publish = bus.publish
+
+    async def refuse_once(topic, messages):
+        if topic == topics.TRIALS and messages and not refused:
+            refused.extend(messages)
+            await asyncio.sleep(1.5)  # Results are saved every second.
+            raise BusError("The broker is away.")
+        await publish(topic, messages)
+
+    async def all_published():
+        numbers.extend(json.loads(message)["number"] for message in await trial_topic.poll(0.01))
+        return 4 in numbers
+
+    monkeypatch.setattr(bus, "publish", refuse_once)
+    async with bus.subscribe(topics.TRIALS, None) as trial_topic:
+        await facility.send(live_records(named(trials()), subject="R1")[:-1])
+        await eventually(all_published)
+    assert (bool(refused), numbers) == (True, [1, 2, 3, 4])
 
 
 async def test_a_worker_takes_over_when_many_sessions_run_and_misses_no_trial(facility, monkeypatch):

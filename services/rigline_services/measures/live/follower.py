@@ -10,9 +10,9 @@ from sqlalchemy import func, select
 from rigline.bus import topics
 from rigline_services.measures.live.batches import fetch_batches
 from rigline_services.measures.live.provisional import Provisional, forget_ended, save_provisional
-from rigline_services.measures.live.scoreboard import ROUTINE_PERIOD, Scoreboard
+from rigline_services.measures.live.scoreboard import ROUTINE_PERIOD, Scoreboard, Scored
 from rigline_services.measures.live.scorer import Scorer
-from rigline_services.runtime.changes import wait_for
+from rigline_services.runtime.changes import BATCHES, wait_for
 from rigline_services.runtime.context import Runtime
 from rigline_services.runtime.recorded import load_namings
 from rigline_services.schema import views
@@ -24,7 +24,8 @@ _SAVE_SECONDS = 1.0
 _SAVED_AT_ONCE = 50
 _MEASURED_AT_ONCE = 10
 _STANDBY_SECONDS = 1.0
-_LONGEST_PERIOD = 0.07
+_LONGEST_PERIOD = 0.05
+_LONGEST_RUSH = 0.5
 _BATCHES_AT_ONCE = 5000
 _FOLLOWED = Gauge("rigline_live_sessions", "Running sessions that this replica follows.")
 
@@ -57,30 +58,47 @@ class _Follower:
         self._inputs: dict[int, str] = {}
         self._cursors: dict[int, int] = {}
         self._behind = False
-        self._round = 0
+        self._round, self._routine_at, self._rested_at = 0, 0.0, 0.0
+        self._turn = asyncio.Lock()
+        """Given up only while resting, so that no trial is saved as published before it is."""
 
     async def run(self) -> None:
         changes, patience = self._runtime.changes, self._runtime.settings.sweep_seconds
-        with changes.listen("sessions") as recatalogued, changes.listen("sessions", "batches") as news:
+        with changes.listen("sessions") as recatalogued, changes.listen("sessions", BATCHES) as news:
+            await self._turn.acquire()
             saving, listed_at = asyncio.create_task(self._keep_saving()), float("-inf")
             try:
                 while not saving.done():
+                    news.clear()
                     if recatalogued.is_set() or perf_counter() > listed_at + patience:
                         recatalogued.clear()
                         listed_at = perf_counter()
                         if not await self._list_sessions():
                             return
                     began = perf_counter()
-                    if not await self._advance():
-                        # Much of a pass's cost is fixed, so with many sessions it pays to let trials gather.
-                        period = _LONGEST_PERIOD * min(len(self._cursors) / 1000, 1)
-                        await asyncio.sleep(max(began + period - perf_counter(), 0))
-                        await wait_for(news, ROUTINE_PERIOD if self._behind else 1)
+                    if await self._advance():
+                        news.set()
+                    # After a slow pass more trials are waiting, and all else can wait for a while.
+                    if not began + _LONGEST_PERIOD < perf_counter() < self._rested_at + _LONGEST_RUSH:
+                        await self._rest(news, began)
                 saving.result()
             finally:
                 _FOLLOWED.set(0)
                 saving.cancel()
                 await asyncio.wait([saving])
+
+    async def _rest(self, news: asyncio.Event, began: float) -> None:
+        """Do what is not urgent, until there is news."""
+        if self._behind and perf_counter() >= self._routine_at:
+            self._routine_at = perf_counter() + ROUTINE_PERIOD / 2
+            await self._publish(await self._scorer.call(Scoreboard.score_routine))
+        self._turn.release()
+        # Much of a pass's cost is fixed, so with many sessions it pays to let trials gather.
+        period = _LONGEST_PERIOD * min(len(self._cursors) / 1000, 1)
+        await asyncio.sleep(max(began + period - perf_counter(), 0))
+        await wait_for(news, ROUTINE_PERIOD if self._behind else 1)
+        await self._turn.acquire()
+        self._rested_at = perf_counter()
 
     async def _list_sessions(self) -> bool:
         """False if none is left, or if there are now so many that a worker should take over."""
@@ -91,7 +109,9 @@ class _Follower:
         if not sessions:
             return False
         if len(sessions) > MOST_IN_A_THREAD and not self._scorer.apart:
-            await self._save()  # Else the worker would publish the latest trials again.
+            # Else the worker would publish the latest trials again.
+            self._round += 1
+            await save_provisional(self._runtime, await self._take_unsaved(MOST_IN_A_THREAD))
             return False
         self._inputs = {s.stream_id: s.inputs for s in sessions}
         self._cursors = {key: self._cursors.get(key, -1) for key in self._inputs}
@@ -105,25 +125,26 @@ class _Follower:
         most = max(20, _BATCHES_AT_ONCE // len(self._cursors))
         fetched, cursors = await fetch_batches(self._runtime.db, self._cursors, most)
         self._cursors |= cursors
-        if fetched or self._behind:
-            scored = await self._scorer.call(Scoreboard.score, fetched)
-            self._behind = scored.behind
-            if scored.trials:
-                await self._runtime.bus.publish(topics.TRIALS, scored.messages)
-                await self._scorer.call(Scoreboard.note_published, scored.trials)
+        if fetched:
+            await self._publish(await self._scorer.call(Scoreboard.score_urgent, fetched))
         return any(len(bodies) == most for bodies in fetched.values())
 
+    async def _publish(self, scored: Scored) -> None:
+        self._behind = scored.behind
+        await self._runtime.bus.publish(topics.TRIALS, scored.messages)
+
     async def _keep_saving(self) -> None:
+        """A few sessions are measured at a time, so that a new trial never waits long behind them."""
         while True:
             await asyncio.sleep(_SAVE_SECONDS)
-            await self._save()
+            taken: list[Provisional] = []
+            self._round += 1
+            for _ in range(_SAVED_AT_ONCE // _MEASURED_AT_ONCE):
+                async with self._turn:
+                    taken += (more := await self._take_unsaved(_MEASURED_AT_ONCE))
+                if len(more) < _MEASURED_AT_ONCE:
+                    break
+            await save_provisional(self._runtime, taken)
 
-    async def _save(self) -> None:
-        """A few sessions are measured at a time, so that a new trial never waits long behind them."""
-        taken, now = list[Provisional](), self._runtime.now()
-        self._round += 1
-        while len(taken) < _SAVED_AT_ONCE and (
-            more := await self._scorer.call(Scoreboard.take_unsaved, _MEASURED_AT_ONCE, self._round, now)
-        ):
-            taken += more
-        await save_provisional(self._runtime, taken)
+    async def _take_unsaved(self, most: int) -> list[Provisional]:
+        return await self._scorer.call(Scoreboard.take_unsaved, most, self._round, self._runtime.now())

@@ -11,22 +11,21 @@ from numpy.typing import NDArray
 from rigline.alerts import Suspicion, inspect_events
 from rigline.analysis.profile_set import settings_of
 from rigline.events import SECOND, Events
-from rigline.events.packing import pack_events, unpack_events
+from rigline.events.packing import open_planes
 from rigline.events.wire import Batch
 from rigline.paradigms import PARADIGMS
 from rigline.study import Settings, Tables
+from rigline_services.measures.live.history import History
 from rigline_services.measures.live.signs import Signs
 from rigline_services.runtime.database import Record
 from rigline_services.runtime.failures import FAILURES, explain
 from rigline_services.runtime.measured import Measured, measure_apart
-from rigline_services.runtime.recorded import Naming, Packed
+from rigline_services.runtime.recorded import Naming
 
 _RECENT = 60 * SECOND
 _MARK = SECOND // 10
 _MARKS = _RECENT // _MARK + 1
 _INSPECT_EVERY = 30 * SECOND
-_MOST_LOOSE_EVENTS = 20_000
-_MOST_LOOSE_PARTS = 100
 
 
 @dataclass
@@ -59,8 +58,6 @@ def _first_mark(until: int) -> int:
 
 
 class Running:
-    """Holds a long session's older events packed, at about 2 bytes each."""
-
     def __init__(self, session: Record, naming: Naming, signs: Signs, published: int) -> None:
         self.read_at: float | None = None
         """When the gateway read the event that most likely finished a trial since the last look."""
@@ -69,8 +66,7 @@ class Running:
         self.unsaved: Look | None = None
         self.saved_in = 0
         self.looked_at = self.cost = 0.0
-        self._packed: list[Packed] = []
-        self._loose: list[Events] = []
+        self._history = History()
         self._seen: Counter[str] = Counter()
         self.describe(session, naming, signs, published)
 
@@ -82,26 +78,21 @@ class Running:
         self.changed = True
 
     def add(self, batch: Batch) -> None:
-        events = unpack_events(batch.payload, batch.count, batch.until)
-        self._loose.append(events)
+        self._history.add(part := open_planes(batch.payload, batch.count, batch.until))
         self.changed = True
         # What ends a trial comes about once a trial, unlike licks and presses.
         rare, was_urgent = 2 * self.published + 2, bool(self.urgent)
-        for name, count in events.counts().items():
+        for name, count in part.counts().items():
             if self._seen[name] < rare and self._signs.may_end_trial(name):
                 self.urgent.add(name)
             self._seen[name] += count
         if self.read_at is None or (self.urgent and not was_urgent):
             self.read_at = batch.read_at
-        if len(self._loose) > _MOST_LOOSE_PARTS:
-            self._gather()
 
     def look(self) -> Look:
         """Events that cannot be scored yet are no failure: only the session's end can tell."""
         began = perf_counter()
-        self._gather()
-        parts = [*(unpack_events(*part) for part in self._packed), *self._loose]
-        raw = parts[0] if len(parts) == 1 else Events.concat(parts)
+        raw = self._history.events()
         look = Look(self.session, raw.until)
         try:
             named = self._naming.apply(replace(raw, ongoing=True))
@@ -120,13 +111,6 @@ class Running:
         self.looked_at = perf_counter()
         self.cost = self.looked_at - began
         return look
-
-    def _gather(self) -> None:
-        events = Events.concat(self._loose)
-        self._loose = [events]
-        if len(events) > _MOST_LOOSE_EVENTS:
-            self._packed.append(Packed(pack_events(events), len(events), events.until))
-            self._loose = []
 
 
 def _tally(named: Events, until: int) -> tuple[dict[str, int], NDArray[np.intp]]:

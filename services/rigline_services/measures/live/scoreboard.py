@@ -26,8 +26,6 @@ ROUTINE_PERIOD = _ROUTINE_BURST_SECONDS / _ROUTINE_SHARE
 @dataclass
 class Scored:
     messages: list[Message] = field(default_factory=list)
-    trials: dict[int, int] = field(default_factory=dict)
-    """By stream, how many trials are out once the messages are."""
     behind: bool = False
     """Whether a session still waits for its turn."""
 
@@ -35,7 +33,6 @@ class Scored:
 class Scoreboard:
     def __init__(self) -> None:
         self._by_stream: dict[int, Running] = {}
-        self._publishing: set[int] = set()
         self._signs: dict[tuple[str, int | None], Signs] = defaultdict(Signs)
         self._allowance, self._allowed_at = _ROUTINE_BURST_SECONDS, perf_counter()
 
@@ -50,12 +47,20 @@ class Scoreboard:
             else:
                 self._by_stream[session.stream_id] = Running(*about)
 
-    def score(self, fetched: Mapping[int, Sequence[bytes]]) -> Scored:
+    def score_urgent(self, fetched: Mapping[int, Sequence[bytes]]) -> Scored:
+        """Take new batches, and score the sessions in which they may have ended a trial."""
         for stream_id, bodies in fetched.items():
             for body in bodies:
                 self._by_stream[stream_id].add(cast(Batch, decode_upstream(body)))
+        return self._score([each for key in fetched if (each := self._by_stream[key]).urgent])
+
+    def score_routine(self) -> Scored:
+        return self._score(self._in_turn())
+
+    def _score(self, due: Iterable[Running]) -> Scored:
+        """New trials count as published from here on. If they cannot be, the board has to be given up."""
         finished: list[tuple[Running, Look, float | None]] = []
-        for running in self._due():
+        for running in due:
             read_at, look = running.read_at, running.look()
             if look.trials > running.published:
                 finished.append((running, look, read_at))
@@ -67,35 +72,26 @@ class Scoreboard:
                 scored.messages += trial_messages(
                     look.session, new.to_dicts(), measures, running.published, live=True, read_at=read_at
                 )
-                scored.trials[look.session.stream_id] = look.trials
-        self._publishing = set(scored.trials)
+                running.published = look.trials
         return scored
-
-    def note_published(self, trials: Mapping[int, int]) -> None:
-        for stream_id, count in trials.items():
-            self._by_stream[stream_id].published = count
-        self._publishing.clear()
 
     def take_unsaved(self, most: int, round_: int, now: datetime) -> list[Provisional]:
         """The results that have waited longest to be saved. A session gives one in each round."""
-        # One whose new trials are on their way waits, or its count of them would be saved too low.
-        settled = (each for key, each in self._by_stream.items() if key not in self._publishing)
-        unsaved = (each for each in settled if each.unsaved and each.saved_in < round_)
+        unsaved = (each for each in self._by_stream.values() if each.unsaved and each.saved_in < round_)
         chosen = sorted(unsaved, key=lambda each: each.saved_in)[:most]
         looks = [(each.unsaved, each.published) for each in chosen if each.unsaved]
         for running in chosen:
             running.unsaved, running.saved_in = None, round_
         return provisional_results(looks, now)
 
-    def _due(self) -> Iterable[Running]:
-        """All that are urgent, and the others in turn as far as their share of time allows."""
+    def _in_turn(self) -> Iterable[Running]:
+        """Those that have waited longest, as far as their share of time allows."""
         now = perf_counter()
         earned = (now - self._allowed_at) * _ROUTINE_SHARE
         self._allowance, self._allowed_at = min(self._allowance + earned, _ROUTINE_BURST_SECONDS), now
         changed = (each for each in self._by_stream.values() if each.changed)
         for running in sorted(changed, key=lambda each: each.looked_at):
-            if running.urgent:
-                yield running
-            elif self._allowance > 0:
-                yield running
-                self._allowance -= running.cost
+            if self._allowance <= 0:
+                return
+            yield running
+            self._allowance -= running.cost

@@ -1,0 +1,54 @@
+"""A running session's events in memory: small, as they stay until its end, and quick to give whole."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rigline.events import Events
+from rigline.events.packing import Planes, join_planes
+
+_MOST_LOOSE_PARTS = 100
+_MOST_LOOSE_EVENTS = 5000
+
+
+class History:
+    """Older events are time steps and codes in the narrowest integers that hold them: 3 to 5 bytes each."""
+
+    def __init__(self) -> None:
+        self._steps: list[NDArray[np.integer]] = []
+        self._codes: list[NDArray[np.integer]] = []
+        self._last = 0
+        self._recent = Events.from_pairs([])
+        """It has every name so far, and merging keeps their order, so the older codes stay right."""
+        self._loose: list[Planes] = []
+
+    def add(self, part: Planes) -> None:
+        self._loose.append(part)
+        if len(self._loose) > _MOST_LOOSE_PARTS:
+            self._gather()
+
+    def events(self) -> Events:
+        self._gather()
+        recent = self._recent
+        if not self._steps:
+            return recent
+        times = np.concatenate([*self._steps, self._steps_of(recent)], dtype=np.int64)
+        codes = np.concatenate([*self._codes, recent.codes], dtype=np.int32)
+        return Events.from_columns(times.cumsum(out=times), codes, recent.names, recent.until)
+
+    def _gather(self) -> None:
+        if self._loose:
+            self._recent, self._loose = Events.concat([self._recent, join_planes(self._loose)]), []
+        if len(recent := self._recent) > _MOST_LOOSE_EVENTS:
+            self._steps.append(_narrowed(self._steps_of(recent)))
+            self._codes.append(_narrowed(recent.codes))
+            self._last = int(recent.times[-1])
+            self._recent = Events.from_columns([], [], recent.names, recent.until)
+
+    def _steps_of(self, recent: Events) -> NDArray[np.int64]:
+        return np.diff(recent.times, prepend=self._last)
+
+
+def _narrowed(numbers: NDArray[np.integer]) -> NDArray[np.integer]:
+    """A step is negative after a batch that came late."""
+    fits = numbers.min() >= 0 and numbers.max() < 2**32
+    return numbers.astype(np.min_scalar_type(numbers.max())) if fits else numbers
