@@ -1,12 +1,17 @@
 """A column of text as its distinct spellings, so that each is read once, however many rows have it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 Flags = NDArray[np.bool_]
+_SAMPLED = 31
+"""One row in so many shows most spellings, and a few others are quicker to look for one by one."""
+_FEW_SPELLINGS = 10
 
 
 @dataclass(frozen=True)
@@ -28,22 +33,38 @@ class Coded:
             return np.asarray(flags.take(self.codes))
         return np.asarray(self.codes == chosen[0]) if chosen else np.zeros(len(self.codes), bool)
 
-    def filter(self, kept: Flags) -> "Coded":
-        """Some rows, with only the spellings that they use."""
-        codes = self.codes[kept]
+    def filter(self, kept: Flags | slice) -> "Coded":
+        """Some rows. A spelling that none of them uses gives way to one that they do."""
+        if not len(codes := self.codes[kept]):
+            return Coded(self.spellings.clear(), codes)
         used = np.zeros(len(self.spellings), bool)
-        used[codes] = True
-        return Coded(self.spellings.filter(used), (used.cumsum(dtype=np.uint32) - 1).take(codes))
+        used[codes[::_SAMPLED]] = True
+        if len(doubtful := np.flatnonzero(~used).tolist()) > _FEW_SPELLINGS:
+            used[codes] = True
+        else:
+            used[doubtful] = [(codes == code).any() for code in doubtful]
+        return Coded(self.spellings.gather(np.where(used, np.arange(len(used)), used.argmax())), codes)
+
+
+def coded_schema(names: Iterable[str]) -> pl.Schema:
+    """Each column has spellings of its own."""
+    return pl.Schema({name: pl.Categorical(pl.Categories.random()) for name in names})
 
 
 def coded_columns(cells: pl.DataFrame) -> list[Coded]:
-    """Cells lose their outer spaces, and empty ones are null. Some spellings may be of no row."""
-    categories = {name: pl.Categories.random() for name in cells.columns}
-    encoded = cells.cast({name: pl.Categorical(own) for name, own in categories.items()})
+    """From text, or cells of a `coded_schema`. They lose their outer spaces, and empty ones are null.
+
+    Some spellings may be of no row.
+    """
     columns = []
-    for column, own in zip(encoded, categories.values(), strict=True):
+    as_text = [name for name, kind in cells.schema.items() if not isinstance(kind, pl.Categorical)]
+    for column in cells.cast(coded_schema(as_text)).rechunk():
+        own = cast(pl.Categorical, column.dtype).categories
         spellings = trimmed(own.to_series().extend_constant(None, 1).to_frame()).to_series()
-        columns.append(Coded(spellings, column.to_physical().fill_null(len(spellings) - 1).to_numpy()))
+        codes = column.to_physical()
+        columns.append(
+            Coded(spellings, (codes.fill_null(len(spellings) - 1) if codes.has_nulls() else codes).to_numpy())
+        )
     return columns
 
 

@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+import numpy as np
 import polars as pl
 
 from rigline.errors import InputError
-from rigline.tables.coded import Coded, coded_columns
+from rigline.tables.coded import Coded, coded_columns, coded_schema
 from rigline.text import decode_text
 
 MAX_COLUMNS = 1_000
@@ -72,7 +73,8 @@ def read_delimited(data: bytes, source: str, score: HeaderScore) -> Grid:
     separator = max(headers, key=lambda each: (headers[each][1], len(samples[each][headers[each][0]])))
     header, merit = headers[separator]
     width = len(samples[separator][header])
-    check_size(text.count("\n") + 1, width, source)
+    lines = np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n"))  # Quicker than `count`.
+    check_size(int(lines) + 1, width, source)
     if not merit:
         titles = pl.DataFrame([samples[separator][header] or [""]], orient="row")
         return Grid(source, coded_columns(titles), 0, 0, separator)
@@ -117,7 +119,12 @@ def _read_csv(text: str, separator: str, width: int, *, ragged: bool) -> pl.Data
     # The first line keeps polars from skipping empty rows at the top, or taking its width from a title.
     padded = f"{separator.join('-' * width)}\n{text}".encode()
     return pl.read_csv(
-        padded, has_header=False, separator=separator, schema=_schema(width), truncate_ragged_lines=ragged
+        padded,
+        has_header=False,
+        separator=separator,
+        quote_char='"' if '"' in text else None,
+        schema=coded_schema(_schema(width)),
+        truncate_ragged_lines=ragged,
     )[1:]
 
 

@@ -50,7 +50,7 @@ def number_sessions(sessions: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
 
 def without_exponents(labels: pl.Series) -> pl.Series:
     """NumPy and spreadsheets may write 2 as `2.00E+00`, which would pass for a name that ends in 0."""
-    spelt = [label for label in labels.unique() if _EXPONENT.fullmatch(label)]
+    spelt = [label for label in labels.unique() if label and _EXPONENT.fullmatch(label)]
     return (
         labels.replace({label: f"{float(label.replace(',', '.')):.12g}" for label in spelt})
         if spelt

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -16,6 +16,7 @@ from rigline.tables.coded import Coded, Flags
 from rigline.tables.forms import TableForm
 from rigline.tables.grid import Grid, read_delimited
 from rigline.tables.header import Layout, Vocabulary
+from rigline.tables.numbering import without_exponents
 from rigline.tables.numbers import MISSING, Notation
 from rigline.tables.values import Cells, as_labels, one_spelling, read_column
 from rigline.wording import some_of
@@ -72,6 +73,7 @@ def read_table(
     extras = {name: column for name, column in extras.items() if column.spellings.count()}
     cells.setdefault("session", Coded(pl.Series(["1"]), np.zeros(len(rows), np.uint32)))
     keys = {name: as_labels(cells[name], missing=()) for name in ("subject", "session")}
+    keys["session"] = replace(keys["session"], spellings=without_exponents(keys["session"].spellings))
     present = [column for column in layout.form.columns if column.name in cells]
     notation = Notation.of((cells[c.name].spellings for c in present if c.kind != "text"), grid.separator)
 
@@ -181,7 +183,8 @@ def _body(
     kept &= ~aside
     if not kept.any():
         raise InputError(grid.source, "it has a header but no rows of data")
-    body, notices = [column.filter(kept) for column in grid.columns], []
+    below = slice(grid.header + 1, None)
+    body, notices = [column.filter(below if kept[below].all() else kept) for column in grid.columns], []
     if aside.any():
         rows = some_of(map(str, np.flatnonzero(aside) + 1))
         notices.append(f"rows that hold a remark, units or a summary are left out: {rows}")

@@ -9,7 +9,7 @@ import polars as pl
 from rigline.errors import RowError
 from rigline.sessions import COMPLETE
 from rigline.study import SESSION_DETAILS, SESSION_KEYS, given_name
-from rigline.tables.numbering import number_sessions, without_exponents
+from rigline.tables.numbering import number_sessions
 from rigline.tables.reading import UserTable
 
 _ANIMAL_TRAITS = ("group", "sex", "genotype", "strain", "cohort", "experiment", "study")
@@ -37,7 +37,6 @@ def with_session_numbers(tables: Sequence[UserTable]) -> tuple[list[UserTable], 
 
 def _with_whole_labels(table: UserTable) -> UserTable:
     """Where sessions count from 1 again in each phase, the phase is part of a session's label."""
-    table = replace(table, rows=table.rows.with_columns(without_exponents(table.rows["session"])))
     for name in _RESTARTS:
         if name in table.extras and len(_second_values(table, name)) and not _has_distinct_trials(table):
             label = pl.concat_str(table.extras[name], "session", separator=" ", ignore_nulls=True)
