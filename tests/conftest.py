@@ -1,15 +1,15 @@
 """Fixtures for every suite."""
 
 import os
-import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from tests.servers import Kafka, Postgres, Unavailable, new_database
+from tests.servers import Kafka, Postgres, Unavailable, chromium, new_database
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -80,19 +80,8 @@ def _or_skip(kind):
 
 @pytest.fixture(scope="module")
 def browser():
-    """Headless Chromium, through Playwright's synchronous API."""
-    from playwright.sync_api import sync_playwright
-
-    names = (os.environ.get("RIGLINE_TEST_BROWSER"), "chromium", "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, filter(None, names))), None)
-    if not program:
-        pytest.skip("needs Chromium (Debian: apt install chromium); or set RIGLINE_TEST_BROWSER to its path")
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(
-            executable_path=program, args=["--disable-gpu", "--disable-quic"]
-        )
-        yield chromium
-        chromium.close()
+    with ExitStack() as stack:
+        yield _or_skip(lambda: stack.enter_context(chromium()))
 
 
 @pytest.hookimpl(trylast=True)
