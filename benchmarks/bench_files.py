@@ -2,9 +2,9 @@
 
 The inputs are simulated cohorts (benchmarks/simulated_files.py): 4 animals for one day, then 16 and 160 for
 five. `inspect` and `events` get one file that holds all those sessions. A design has 10 trials for each
-session, and the hurdle model 8 rates for each. The library is timed in one process that has used each function
-before, and each command as a new process with compiled code in numba's cache. Each time is of one run, and the
-ratio is from the usual input to the large one. The section `analyze` has that command.
+session, and the hurdle model 8 rates for each. The library is timed in one process that has used each
+function before, and each command as a new process with compiled code in numba's cache. Each time is of one
+run, and the ratio is from the usual input to the large one. The section `analyze` has that command.
 """
 
 import subprocess

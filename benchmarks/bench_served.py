@@ -1,11 +1,11 @@
 """The API, the pages and the commands on a facility, when it is small, usual and ten times that.
 
 `rigline up` is a process of its own, and is given simulated event lists of six paradigms. Each has its own
-cohort of 4 animals for one day, then of 16 and 160 for five: 24, 480 and 4,800 sessions in all. Requests are for
-the whole autoshaping cohort, unless a row says otherwise, and a job's time ends when it is done. Pages are
-timed in Chromium on the same machine, from a new address until nothing on them is loading; those with figures
-ask for a report that has not been made yet. Each time is of one run, with the start of any workers, and the
-ratio is from the usual facility to the large one.
+cohort of 4 animals for one day, then of 16 and 160 for five: 24, 480 and 4,800 sessions in all. Requests are
+for the whole autoshaping cohort, unless a row says otherwise, and a job's time ends when it is done. Pages
+are timed in Chromium on the same machine, from a new address until nothing on them is loading; those with
+figures ask for a report that has not been made yet. Each time is of one run, with the start of any workers,
+and the ratio is from the usual facility to the large one.
 """
 
 import subprocess

@@ -4,8 +4,14 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rigline.errors import InputError
 from rigline.readers.contract import opening_text
@@ -32,19 +38,27 @@ class Rows:
     titles: list[str]
     header: list[str]
     """The titles as `plain_name` gives them."""
-    cells: list[list[str]]
-    """The rows that are not empty. One may be shorter than the header."""
-    lines: list[int]
+    columns: Sequence[Sequence[str]]
+    """For each title, its cells in the rows that are not empty."""
+    lines: Sequence[int]
     torn: bool
     """The file stopped inside a last row, which is left out."""
     open_ended: bool
-    """The last of `cells` has no line break after it."""
+    """The last row has no line break after it."""
 
     def texts(self, column: int | None) -> list[str]:
         """A column's cells; empty ones if the file has no such column."""
         if column is None:
-            return [""] * len(self.cells)
-        return [row[column].strip() if column < len(row) else "" for row in self.cells]
+            return [""] * len(self.lines)
+        return list(map(str.strip, self.columns[column]))
+
+    def coded(self, column: int | None) -> tuple[list[str], NDArray[np.int32]]:
+        """The same as each spelling once, and each row's place among them. Two may differ only in spaces."""
+        if column is None:
+            return [""], np.zeros(len(self.lines), np.int32)
+        places: dict[str, int] = defaultdict(count().__next__)
+        codes = np.fromiter(map(places.__getitem__, self.columns[column]), np.int32, len(self.lines))
+        return [text.strip() for text in places], codes
 
     def find(self, *names: str) -> int | None:
         return next((self.header.index(name) for name in names if name in self.header), None)
@@ -103,45 +117,68 @@ def has_header(data: bytes, is_header: IsHeader, *words: str) -> bool:
 
 def read_rows(data: bytes, source: str, is_header: IsHeader, *, quoted: bool = True) -> Rows:
     text = file_text(data, source)
-    lines = io.StringIO(text, newline=None).readlines()
-    if (found := _find_header(lines, is_header, [""])) is None:
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if (found := _find_header((line[0] for line in re.finditer(r".*\n|.+", text)), is_header, [""])) is None:
         raise InputError(source, "no row names the columns")
     top, separator, titles = found
-    header = list(map(plain_name, titles))
-    # A tab-separated log may hold free text with a lone quotation mark, unless a spreadsheet has saved it.
-    quoted = quoted or separator != "\t" or '"' in lines[top]
-    reader = csv.reader(
-        lines[top + 1 :],
-        delimiter=separator,
-        skipinitialspace=True,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-    )
+    title_line, body = [*text.split("\n", top + 1), ""][top : top + 2]
+    last_line = body.rpartition("\n")[2]
+    columns: Sequence[Sequence[str]] | None
+    if title_line not in body and (columns := _split_plain(body, separator, len(titles))):
+        lines: Sequence[int] = range(top + 2, top + 2 + len(columns[0]))
+        torn = bool(last_line) and _is_torn(list(zip(columns[-1])), 1)
+    else:
+        # A tab-separated log may hold text with a lone quotation mark, unless a spreadsheet has saved it.
+        quoted = quoted or separator != "\t" or '"' in title_line
+        cells, lines = _split(body, source, title_line, top, separator, len(titles), quoted=quoted)
+        columns = [[row[at] if at < len(row) else "" for row in cells] for at in range(len(titles))]
+        torn = bool(cells and last_line.strip()) and _is_torn(cells, len(titles))
+    open_ended = bool(lines and last_line.strip()) and not torn
+    if torn:
+        columns, lines = [column[:-1] for column in columns], lines[:-1]
+    return Rows(source, separator, titles, list(map(plain_name, titles)), columns, lines, torn, open_ended)
+
+
+def _split_plain(body: str, separator: str, width: int) -> list[list[str]] | None:
+    """The columns without a pass over the rows, if all are whole and none is empty or quoted."""
+    rows = body.rstrip("\n")
+    marks = rows.encode().translate(None, bytes(set(range(256)) - set(f'{separator}\n"'.encode())))
+    if marks + b"\n" != (separator * (width - 1) + "\n").encode() * (len(marks) // width + 1):
+        return None
+    cells = rows.replace("\n", separator).split(separator)
+    columns = [cells[at::width] for at in range(width)]
+    return columns if any(all(map(str.strip, column)) for column in columns) else None
+
+
+def _split(
+    body: str, source: str, title_line: str, top: int, separator: str, width: int, *, quoted: bool
+) -> tuple[list[list[str]], list[int]]:
+    """The rows that are not empty, and the line on which each begins."""
+    lines = io.StringIO(body, newline="\n").readlines()
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting)
     cells, numbers, last = [], [], top + 1
     try:
         for row in reader:
             first, last = last + 1, top + 1 + reader.line_num
-            if last > first and any(
-                cell.count(separator) >= len(header) - 1 and "\n" in cell for cell in row
-            ):
+            if last > first and any(cell.count(separator) >= width - 1 and "\n" in cell for cell in row):
                 raise InputError(source, "a quotation mark is left open, and swallows rows", f"line {first}")
             # Files that were joined end to end repeat their header.
-            if "".join(row).strip() and lines[last - 1].lstrip("\ufeff") != lines[top]:
-                if "".join(row[len(header) :]).strip() and quoted:
+            if "".join(row).strip() and lines[reader.line_num - 1].lstrip("\ufeff") != title_line + "\n":
+                if "".join(row[width:]).strip() and quoted:
                     raise InputError(
-                        source, f"the row has more cells than the header's {len(header)}", f"line {first}"
+                        source, f"the row has more cells than the header's {width}", f"line {first}"
                     )
                 cells.append(row)
                 numbers.append(first)
     except csv.Error as error:
         raise InputError(source, str(error), f"line {last + 1}") from error
-    open_ended = bool(cells) and not lines[-1].endswith("\n") and bool(lines[-1].strip())
-    if torn := open_ended and _is_torn(cells, header):
-        del cells[-1], numbers[-1]
-    return Rows(source, separator, titles, header, cells, numbers, torn, open_ended and not torn)
+    return cells, numbers
 
 
 def _find_header(
-    lines: Sequence[str], is_header: IsHeader, words: Sequence[str]
+    lines: Iterable[str], is_header: IsHeader, words: Sequence[str]
 ) -> tuple[int, str, list[str]] | None:
     filled = ((number, line) for number, line in enumerate(lines) if line.strip())
     for _, (number, line) in zip(range(_MOST_TITLE_LINES), filled, strict=False):
@@ -153,10 +190,10 @@ def _find_header(
     return None
 
 
-def _is_torn(cells: Sequence[Sequence[str]], header: Sequence[str]) -> bool:
+def _is_torn(cells: Sequence[Sequence[str]], width: int) -> bool:
     """Whether a last row with no line break was cut. Many programs write a whole one so, too."""
     *before, last = cells
-    if len(last) < (len(before[-1]) if before else len(header)):
+    if len(last) < (len(before[-1]) if before else width):
         return True
     cell = last[-1].strip()
     column = [row[len(last) - 1].strip() for row in before if len(row) >= len(last)]

@@ -4,8 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from itertools import groupby, pairwise
+from itertools import pairwise
+from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from rigline.events.columns import recode
 from rigline.profiles.names import number_text
 from rigline.readers.contract import FileRecording, Header, Reader
 from rigline.readers.dates import DateOrder, possible_orders, read_span, sole_order
@@ -40,6 +45,17 @@ _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _CODE = re.compile(r"\d{1,12}(?:[.,]\d+)?", re.ASCII)
 
 
+class _Column(NamedTuple):
+    texts: list[str]
+    codes: NDArray[np.int32]
+
+    def at(self, rows: NDArray[np.intp] | slice) -> list[str]:
+        return list(np.array(self.texts, object)[self.codes[rows]].tolist())
+
+    def first(self, text: str) -> int:
+        return int((self.codes == self.texts.index(text)).argmax())
+
+
 def _is_header(names: Sequence[str]) -> bool:
     has_both = any(name in _TIME_COLUMNS for name in names) and any(name in _EVENT_COLUMNS for name in names)
     return has_both and _OF_TRIALS_OR_TRACKS.isdisjoint(names)
@@ -56,24 +72,24 @@ class EventListReader(Reader):
         rows = read_rows(data, source, _is_header)
         column = next(index for index, name in enumerate(rows.header) if name in _TIME_COLUMNS)
         times, names = rows.numbers(column), _names(rows)
-        if times and any(plain_name(cell) in _SUMMARIES for cell in rows.cells[-1]):
+        if times and any(plain_name(cells[-1]) in _SUMMARIES for cells in rows.columns):
             raise rows.error(len(times) - 1, "this last row is a summary and no event. Delete it.")
-        keys = list(zip(*(_texts(rows, *columns) for columns in _SESSION_COLUMNS.values()), strict=True))
+        facts = {name: _texts(rows, *columns) for name, columns in _SESSION_COLUMNS.items()}
+        keys = np.array([fact.codes for fact in facts.values()])
         torn = rows.torn
         if rows.open_ended and column == len(rows.header) - 1 and _last_breaks_order(times, keys):
-            torn, keys = True, keys[:-1]
+            torn, keys = True, keys[:, :-1]
+        firsts = np.flatnonzero(np.diff(keys, prepend=-1).any(axis=0))
+        runs = list(zip(*(fact.at(firsts) for fact in facts.values()), strict=True))
         logs: dict[tuple[str, ...], EventLog] = {}
-        first = 0
-        for key, run in groupby(keys):
+        for key, (first, end) in zip(runs, pairwise([*firsts.tolist(), keys.shape[1]]), strict=True):
             if key not in logs:
                 logs[key] = EventLog()
                 check_count(len(logs), MAX_SESSIONS, "sessions", source)
-            end = first + len(list(run))
             logs[key].extend(times[first:end], names[first:end])
-            first = end
         if len({bool(subject) for subject, *_ in logs}) > 1:
-            raise rows.error([key[0] for key in keys].index(""), "the subject is empty, unlike on other rows")
-        dates = [date for date in set(_texts(rows, "date")) if date]
+            raise rows.error(facts["subject"].first(""), "the subject is empty, unlike on other rows")
+        dates = [date for date in facts["start date"].texts if date]
         order = sole_order(dates, possible_orders(dates))
         return [
             ListedRecording(
@@ -81,7 +97,7 @@ class EventListReader(Reader):
                 place=f"session {number}",
                 header=self._header(key, _TIME_COLUMNS[rows.header[column]], order),
                 log=log,
-                ending="cut_off" if torn and key == keys[-1] else "finished",
+                ending="cut_off" if torn and key == runs[-1] else "finished",
             )
             for number, (key, log) in enumerate(logs.items(), 1)
         ]
@@ -105,36 +121,43 @@ def _start(fields: Mapping[str, str], order: DateOrder | None) -> datetime | Non
     return start if readable else None
 
 
-def _texts(rows: Rows, *names: str) -> list[str]:
+def _texts(rows: Rows, *names: str) -> _Column:
     """A column of text, without the apostrophe that keeps a spreadsheet from taking it for a formula."""
-    texts = rows.texts(column := rows.find(*names))
-    if column is None:
-        return texts
+    spellings, codes = rows.coded(rows.find(*names))
+    uses: Counter[str] = Counter()
+    for text, count in zip(spellings, np.bincount(codes, minlength=len(spellings)).tolist(), strict=True):
+        uses[text] += count
     plain: dict[str, str] = {}
     usual: dict[str, str] = {}
-    for text, _ in Counter(texts).most_common():
+    for text, _ in uses.most_common():
         plain[text] = field_text(re.sub(MARKED, r"\1", text))
         # One `LICK` among many `lick` is the same event. Labels and groups, such as Aa and aa, stay apart.
         if names[0] in ("event", "subject"):
             plain[text] = usual.setdefault(plain[text].casefold(), plain[text])
-    return list(map(plain.__getitem__, texts))
+    places: dict[str, int] = {}
+    codes = recode(codes, [places.setdefault(plain[text], len(places)) for text in spellings])
+    return _Column(list(places), codes)
 
 
 def _names(rows: Rows) -> list[str]:
-    pairs = list(zip(_texts(rows, *_EVENT_COLUMNS), _texts(rows, "label"), strict=True))
-    names = {}
-    for event, label in dict.fromkeys(pairs):
-        if not event:
-            raise rows.error(pairs.index((event, label)), "the row has no event")
+    events, labels = _texts(rows, *_EVENT_COLUMNS), _texts(rows, "label")
+    if "" in events.texts:
+        raise rows.error(events.first(""), "the row has no event")
+    pairs, codes = np.unique(
+        events.codes.astype(np.int64) * len(labels.texts) + labels.codes, return_inverse=True
+    )
+    names = []
+    for pair in pairs.tolist():
+        event, label = events.texts[pair // len(labels.texts)], labels.texts[pair % len(labels.texts)]
         name = f"code_{number_text(float(event.replace(',', '.')))}" if _CODE.fullmatch(event) else event
-        names[event, label] = f"{name}:{label}" if label else name
-    return [names[pair] for pair in pairs]
+        names.append(f"{name}:{label}" if label else name)
+    return _Column(names, codes.astype(np.int32)).at(slice(None))
 
 
-def _last_breaks_order(times: list[float], keys: list[tuple[str, ...]]) -> bool:
+def _last_breaks_order(times: list[float], keys: NDArray[np.int32]) -> bool:
     """Whether the last time alone is out of order in its session, as one that has lost digits is."""
-    own = [time for time, key in zip(times, keys, strict=True) if key == keys[-1]]
-    return len(own) > 1 and own[-1] < own[-2] and all(a <= b for a, b in pairwise(own[:-1]))
+    own = np.array(times)[(keys == keys[:, -1:]).all(axis=0)]
+    return len(own) > 1 and own[-1] < own[-2] and bool((np.diff(own[:-1]) >= 0).all())
 
 
 READER = EventListReader()

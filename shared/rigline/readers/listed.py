@@ -36,7 +36,9 @@ class EventLog:
 
     def extend(self, times: Sequence[float], names: Sequence[str]) -> None:
         self.times += times
-        self.codes += [self.names.setdefault(name, len(self.names)) for name in names]
+        for name in dict.fromkeys(names):
+            self.names.setdefault(name, len(self.names))
+        self.codes += map(self.names.__getitem__, names)
 
     def enter(self, time: float, state: str) -> None:
         """For systems that log only entries: entering a state leaves the one before."""

@@ -100,7 +100,7 @@ def _as_version_2(rows: Rows) -> Rows:
     # A last row with no line break may have lost its end, unless it is the closing time and that is whole.
     if cells and rows.open_ended and not _WHOLE_TIME.fullmatch(cells[-1][-1]):
         del cells[-1], lines[-1]
-    return replace(rows, cells=cells, lines=lines)
+    return replace(rows, columns=[[row[at] for row in cells] for at in range(len(columns))], lines=lines)
 
 
 def _json_text(cell: str) -> str:
