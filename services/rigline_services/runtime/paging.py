@@ -60,11 +60,14 @@ class Paging:
         """The page's rows, and how many the whole list has. With `key`, only keys are sorted and counted."""
         narrow = query if key is None else query.with_only_columns(key, maintain_column_froms=True)
         page = narrow.limit(self.limit).offset(self.offset)
-        rows = await db.rows(page if key is None else query.where(key.in_(page.correlate(None))))
-        total = len(rows)
-        if self.offset or total == self.limit:
-            total = (await db.rows(select(func.count()).select_from(narrow.order_by(None).subquery())))[0][0]
-        return rows, total
+        counting = select(func.count()).select_from(narrow.order_by(None).subquery())
+        if key is not None:  # Such a list is long, so it is counted while the page is found.
+            rows, [(total,)] = await asyncio.gather(
+                db.rows(query.where(key.in_(page.correlate(None)))), db.rows(counting)
+            )
+            return rows, total
+        rows = await db.rows(page)
+        return rows, (await db.rows(counting))[0][0] if self.offset or len(rows) == self.limit else len(rows)
 
     async def items(self, items: Sequence[Item]) -> Response:
         return await self.respond(items[self.offset :][: self.limit], len(items))
