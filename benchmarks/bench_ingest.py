@@ -2,8 +2,8 @@
 the whole storage service: it checks, de-duplicates and acknowledges batches of 500 events, and compacts
 closed recordings meanwhile. The baseline has one JSON message an event on the same broker, decodes them with
 msgspec, and loads each poll into a table with a primary key by COPY while it fetches the next. Disk is the
-size of the tables that hold events, with their indexes, after `VACUUM FULL`. A small backlog is stored before
-much compacting has begun, and a large one shares the cores with it, so growth is given both ways.
+size of the tables that hold events, with their indexes, after `VACUUM FULL`. Compacting gives way to
+storing, so growth is given until each has ended.
 """
 
 import asyncio

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from prometheus_client import Counter, Gauge
 
@@ -20,6 +20,8 @@ from rigline_services.storage.monitoring import observe_latency
 
 GROUP = "storage"
 _STUCK_SECONDS = 60
+_GIVING_WAY_SECONDS = 2
+_BRIEF_SECONDS = 0.12
 _ANSWER_SECONDS = 0.25
 """While live rigs trickle in, receipts and offsets are sent this seldom, as each costs as much as storing."""
 _EVENTS = Counter("rigline_stored_events", "Live events stored.")
@@ -46,7 +48,6 @@ async def store_messages(runtime: Runtime, messages: Iterable[bytes]) -> log.App
 
 
 def _is_backlog(messages: Sequence[bytes]) -> bool:
-    """Whether a gateway may be waiting for receipts before it sends more."""
     return len(messages) > 1000 or sum(map(len, messages)) > 1_000_000
 
 
@@ -55,6 +56,8 @@ class Ingest:
         self._runtime, self._clock = runtime, clock
         self._progress_at = self._measured_at = clock()
         self._failed_at = float("-inf")
+        self._caught_up = asyncio.Event()
+        self._caught_up.set()
 
     async def run(self) -> None:
         try:
@@ -62,21 +65,29 @@ class Ingest:
         except Exception:
             self._failed_at = self._clock()
             raise
+        finally:
+            self._caught_up.set()
+
+    async def give_way(self) -> None:
+        """Wait for a while if there is a backlog, as the newest records of running sessions lie behind it."""
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._caught_up.wait(), _GIVING_WAY_SECONDS)
 
     async def _consume(self) -> None:
         async with self._runtime.bus.subscribe(topics.RECORDS, GROUP) as subscription:
             subscribed_at, answer_at = self._clock(), 0.0
-            owed: defaultdict[str, dict[str, int]] | None = None
+            unanswered: list[log.Appended] = []
             while True:
-                wait = 2 if owed is None else max(answer_at - time.monotonic(), 0)
-                if messages := await subscription.poll(wait):
-                    owed = owed or defaultdict(dict)
-                    for gateway, streams in (await store_messages(self._runtime, messages)).receipts.items():
-                        owed[gateway] |= streams
+                wait = 2 if self._caught_up.is_set() and not unanswered else _BRIEF_SECONDS
+                messages = await subscription.poll(wait)
+                (self._caught_up.clear if _is_backlog(messages) else self._caught_up.set)()
+                if messages:
+                    unanswered.append(await store_messages(self._runtime, messages))
                     self._progress_at = self._clock()
-                if owed is not None and (time.monotonic() >= answer_at or _is_backlog(messages)):
-                    await asyncio.gather(subscription.commit(), self._send_receipts(owed))
-                    owed, answer_at = None, time.monotonic() + _ANSWER_SECONDS
+                # In a backlog, a gateway may be waiting for receipts before it sends more.
+                if unanswered and (time.monotonic() >= answer_at or not self._caught_up.is_set()):
+                    await asyncio.gather(subscription.commit(), self._send_receipts(unanswered))
+                    unanswered, answer_at = [], time.monotonic() + _ANSWER_SECONDS
                 await self._watch_lag(subscription, subscribed_at)
 
     async def health(self) -> Health:
@@ -96,7 +107,11 @@ class Ingest:
         elif self._clock() - max(self._progress_at, subscribed_at) > _STUCK_SECONDS / 3:
             raise StuckError(f"{lag} messages wait, but none arrive.")
 
-    async def _send_receipts(self, owed: Mapping[str, dict[str, int]]) -> None:
+    async def _send_receipts(self, unanswered: Iterable[log.Appended]) -> None:
+        owed: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        for appended in unanswered:
+            for gateway, streams in appended.receipts.items():
+                owed[gateway] |= streams
         for gateway, streams in owed.items():
             # A gateway that gets no receipt sends again, and is answered then.
             with contextlib.suppress(BusError):

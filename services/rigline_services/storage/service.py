@@ -33,11 +33,16 @@ def build(runtime: Runtime) -> Service:
     )
     router.include_router(run_sheets.router)
     ingest = Ingest(runtime)
+
+    async def catalogue_in_turn(runtime: Runtime) -> bool:
+        await ingest.give_way()
+        return await catalogue(runtime)
+
     loops: dict[str, Loop] = {
         "profiles": partial(watch_folder, runtime),
         "ingest": ingest.run,
         "gateway metrics": sweep(runtime, watch_gateways),
-        "catalogue": sweep(runtime, catalogue, "streams"),
+        "catalogue": sweep(runtime, catalogue_in_turn, "streams"),
         "run sheets": sweep(runtime, Delivery().send_due, HINT),
     }
     return Service("storage", router, loops, ingest.health, access.pages)
