@@ -15,6 +15,7 @@ import numpy as np
 import psutil
 
 from benchmarks.harness import SHARED, Result
+from rigline_cli.demo import demo_rigs
 from tests.servers import Kafka, Postgres
 from tests.services.sources import PROFILE, medpc_file, medpc_session
 from tests.system.processes import RIGLINE, embedded, six_processes, wait_until
@@ -93,6 +94,16 @@ def first_minute():
         )
 
 
+def demo_start():
+    start, tasks = time.perf_counter(), {rig.paradigm for rig in demo_rigs()}
+    with embedded("--demo") as facility:
+        for task in tasks:
+            facility.when("measures/sessions", 1, paradigm=task, status="complete")
+        seconds = time.perf_counter() - start
+    what = f"the demo, from its start to measured sessions of its {len(tasks)} paradigms"
+    return Result(what=what, ours=f"{seconds:.1f} s", target="20 s", met=seconds <= 20)
+
+
 def throughput(what, rate, memory):
     ours = f"{rate:.0f} sessions/s, {memory:.0f} MB"
     return Result(what=what, ours=ours, target="100 sessions/s", met=rate >= 100)
@@ -108,6 +119,7 @@ def run():
     seconds = min(help_time() for _ in range(5))
     yield Result(what="`rigline --help`", ours=f"{seconds:.2f} s", target="0.3 s", met=seconds <= 0.3)
     yield from first_minute()
+    yield demo_start()
     with tempfile.TemporaryDirectory() as folder:
         write_files(files := Path(folder, "files"), 2000)
         for count in (200, 2000):

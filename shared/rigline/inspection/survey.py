@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from rigline.errors import InputError
 from rigline.events import SECOND, Events
 from rigline.inspection.drafts import draft_profile, event_names
@@ -101,7 +99,7 @@ def _task(recordings: Sequence[FileRecording], profile: Profile) -> Task:
             problems.append(str(error))
     counts: Counter[str] = Counter()
     for _, events in decoded:
-        counts.update(dict(zip(events.names, np.bincount(events.codes).tolist(), strict=False)))
+        counts.update(events.counts())
     spans = [(events.until / _MICROSECONDS_A_UNIT, _duration(header)) for header, events in decoded]
     has_decimals = any((events.times % _MICROSECONDS_A_UNIT).any() for _, events in decoded)
     needs_tick = decoded and "unit" not in recordings[0].header.fields

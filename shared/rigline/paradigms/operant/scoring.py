@@ -67,7 +67,7 @@ def _start(events: Events, settings: OperantSettings) -> tuple[int, str | None]:
 
 def _names(events: Events) -> list[str]:
     """Each name that occurs. A labelled event also counts under its name alone."""
-    present = [events.names[code] for code in np.flatnonzero(np.bincount(events.codes)).tolist()]
+    present = events.counts()
     return sorted({*present, *(name.partition(":")[0] for name in present)})
 
 
