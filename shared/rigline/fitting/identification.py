@@ -13,7 +13,7 @@ RISE_95 = 1.920729410347062
 _FLAT = 1e-4
 _SUSPECT = 1 / 8
 """A standard error, as a share of the range, whose 95% interval would cover half of it."""
-_SHIFTS = np.array([-1, 1, -0.9, 0.9, -0.5, 0.5, -0.1, 0.1])
+_SHIFTS = np.array([-1, -0.9, -0.5, -0.1, 0.1, 0.5, 0.9, 1])
 """Shares of the range by which a suspect is moved, as far as its bounds allow."""
 
 
@@ -38,10 +38,13 @@ def open_parameters(model: Model[DataT], animals: Sequence[DataT], optima: Optim
     estimate = optima.points[animal, parameter][:, None]
     low, high, span = (column[parameter][:, None] for column in (scale.low, scale.high, scale.span))
     probes = (estimate + _SHIFTS * span).clip(low, high)
-    owners = animal.repeat(len(_SHIFTS))
-    held = np.eye(size, dtype=bool)[parameter.repeat(len(_SHIFTS))]
-    starts = np.where(held, probes.reshape(-1, 1), optima.points[owners])
-    rise = (search(model, animals, owners, starts, held).nll - optima.nll[owners]).reshape(probes.shape)
+    # Shifts that end on the same bound are tried once.
+    fresh = np.diff(probes, prepend=np.nan) != 0
+    suspect = fresh.nonzero()[0]
+    owners, held = animal[suspect], np.eye(size, dtype=bool)[parameter[suspect]]
+    starts = np.where(held, probes[fresh][:, None], optima.points[owners])
+    rises = search(model, animals, owners, starts, held).nll - optima.nll[owners]
+    rise = rises[fresh.cumsum() - 1].reshape(probes.shape)
 
     distance = np.abs(probes - estimate) / span + 1e-9
     flat = ((rise < _FLAT) & (distance >= 0.1)).any(axis=1)

@@ -57,7 +57,7 @@ def search(
         gain = nll[rows] - new_nll
         kept = gain / np.abs(promised)
         caution[rows] *= np.where(kept > 0.7, 0.3, np.where(kept > 0.2, 1, 5))
-        caution.clip(1e-3, out=caution)
+        np.maximum(caution, 1e-3, out=caution)
 
         better = gain > 0
         moved, tried, step = rows[better], tried[better], step[better]
