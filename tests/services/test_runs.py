@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from functools import partial
 
 import polars as pl
 import pytest
@@ -132,8 +133,21 @@ async def test_each_paradigms_fit_is_reproduced(facility, tmp_path):
     await facility.measured(2 * len(tasks), status="complete")
     for task in tasks:
         job = await facility.job("fitting/jobs", paradigm=task.name)
-        again = reproduce(await bundle_of(facility, "fitting/jobs", job, tmp_path))
+        again = reproduce(bundle := await bundle_of(facility, "fitting/jobs", job, tmp_path))
         assert (again.differences, set(again.tables["fit/fits"]["subject"])) == ([], {"M1", "M2"})
+
+    def scaled(content, factor):
+        fits, written = pl.read_parquet(content), io.BytesIO()
+        optima = [{k: v * factor for k, v in json.loads(each).items()} for each in fits["optimum"]]
+        fits = fits.with_columns(
+            pl.col(pl.Float64) * factor, optimum=pl.Series(list(map(json.dumps, optima)))
+        )
+        fits.write_parquet(written)
+        return written.getvalue()
+
+    for factor, same in ((1 + 1e-12, True), (1.001, False)):
+        elsewhere = edited(bundle, "results/fit/fits.parquet", partial(scaled, factor=factor))
+        assert (reproduce(elsewhere).differences == []) is same
 
 
 async def test_a_viewer_gets_a_sessions_report_once_and_old_ones_go(any_facility, monkeypatch):

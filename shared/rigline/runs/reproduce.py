@@ -22,6 +22,8 @@ from rigline.wording import counted, some_of
 
 RELATIVE_TOLERANCE = 1e-6
 ABSOLUTE_TOLERANCE = 1e-9
+_OPTIMUM = "optimum"
+"""A fit's estimates again as text, to digits that vary by processor, with one of many values for the rest."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def _differences(then: pl.DataFrame | None, now: pl.DataFrame | None) -> Iterato
     else:
         if lone := sorted(set(then.columns) ^ set(now.columns)):
             yield f"only one of the two has the columns {some_of(lone)}"
-        for old in then.select(name for name in then.columns if name in now):
+        for old in then.select(name for name in then.columns if name in now and name != _OPTIMUM):
             if len(rows := _unequal(old, new := now[old.name]).arg_true()):
                 first = rows[0]
                 where = f"animal {then['subject'][first]}" if "subject" in then else f"row {first + 1}"
