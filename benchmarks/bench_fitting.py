@@ -130,7 +130,7 @@ def command_cpu(trials: pl.DataFrame) -> float:
             "--out",
             Path(folder) / "out",
         ]
-        return best_time(lambda: subprocess.run(command, check=True, capture_output=True), 1, children)
+        return best_time(lambda: subprocess.run(command, check=True, capture_output=True), 2, children)
 
 
 def run() -> Iterator[Result]:
