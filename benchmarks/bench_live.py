@@ -38,7 +38,7 @@ from tests.system.processes import Facility, Process, six_processes, wait_until
 LIMIT = 0.25
 FLAT_SHARE = 0.15
 MODES = {"kafka": "Kafka and PostgreSQL", "embedded": "embedded"}
-_HIGHER, _LOWER = (3000, 10_000, 30_000), (500, 250)
+_HIGHER, _LOWER = (3000, 10_000, 30_000, 100_000, 300_000), (500, 250)
 _SHORT_RUN = 1 / 60
 
 

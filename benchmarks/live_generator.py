@@ -40,14 +40,20 @@ class Load:
 
 
 class _Animal:
-    """Events at random times, and a cue of 1 s at its own place in each period."""
+    """Events at random times, and a cue of 1 s at its own place in the period.
+
+    Every period is the same, as drawing one at a high rate would hold up the gateway's event loop.
+    """
 
     def __init__(self, number: int, load: Load) -> None:
-        self._random, self._load = np.random.default_rng(number), load
+        random, self._load = np.random.default_rng(number), load
         self._onset = 1 + (load.period - SECOND - 2) * number // load.rigs
+        others = load.rate * load.period // SECOND - 2
+        times = np.r_[self._onset, self._onset + SECOND, random.integers(0, load.period, others)]
+        self._period = Events.from_columns(times, np.r_[0, 1, random.integers(2, len(NAMES), others)], NAMES)
         self._periods = self.events = self.trials = 0
         self._times, self._codes = np.empty(0, np.int64), np.empty(0, np.int32)
-        self._draw()
+        self._add_period()
 
     @property
     def next_time(self) -> int:
@@ -55,7 +61,7 @@ class _Animal:
 
     def read(self, now: int) -> Events:
         while self._times[-1] <= now:
-            self._draw()
+            self._add_period()
         count = self._times.searchsorted(now, side="right")
         events = Events(self._times[:count], self._codes[:count], NAMES, now)
         self._times, self._codes = self._times[count:], self._codes[count:]
@@ -63,14 +69,9 @@ class _Animal:
         self.trials = (now - self._onset - SECOND) // self._load.period + 1
         return events
 
-    def _draw(self) -> None:
-        period = self._load.period
-        others = self._load.rate * period // SECOND - 2
-        times = np.r_[self._onset, self._onset + SECOND, self._random.integers(0, period, others)]
-        codes = np.r_[0, 1, self._random.integers(2, len(NAMES), others)].astype(np.int32)
-        order = times.argsort()
-        self._times = np.r_[self._times, times[order] + self._periods * period]
-        self._codes = np.r_[self._codes, codes[order]]
+    def _add_period(self) -> None:
+        self._times = np.concatenate([self._times, self._period.times + self._periods * self._load.period])
+        self._codes = np.concatenate([self._codes, self._period.codes])
         self._periods += 1
 
 
