@@ -1,7 +1,7 @@
 """Thousands of small rows a second, as live rigs bring them.
 
 Python's sqlite3 lets go of the interpreter's lock for every row and column, and then has to win it back from
-the busy threads. So SQLite gets and gives many rows as one. PostgreSQL's driver needs no such help.
+the busy threads. So SQLite gets and gives many rows as one. PostgreSQL needs that only for updates.
 """
 
 from collections.abc import Sequence

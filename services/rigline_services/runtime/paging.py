@@ -67,7 +67,10 @@ class Paging:
             )
             return rows, total
         rows = await db.rows(page)
-        return rows, (await db.rows(counting))[0][0] if self.offset or len(rows) == self.limit else len(rows)
+        total = len(rows)
+        if self.offset or total == self.limit:
+            [(total,)] = await db.rows(counting)
+        return rows, total
 
     async def items(self, items: Sequence[Item]) -> Response:
         return await self.respond(items[self.offset :][: self.limit], len(items))

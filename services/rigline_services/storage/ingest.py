@@ -22,8 +22,9 @@ GROUP = "storage"
 _STUCK_SECONDS = 60
 _GIVING_WAY_SECONDS = 2
 _BRIEF_SECONDS = 0.12
+"""How long a poll waits while receipts are owed or other work is giving way."""
 _ANSWER_SECONDS = 0.25
-"""While live rigs trickle in, receipts and offsets are sent this seldom, as each costs as much as storing."""
+"""While live rigs trickle in, receipts and offsets are sent this seldom, to leave the cores to new trials."""
 _EVENTS = Counter("rigline_stored_events", "Live events stored.")
 _SET_ASIDE = Counter("rigline_undecodable_records", "Records set aside because they could not be decoded.")
 _LAG = Gauge("rigline_ingest_lag", "Messages that wait for storage.")
@@ -80,7 +81,10 @@ class Ingest:
             while True:
                 wait = 2 if self._caught_up.is_set() and not unanswered else _BRIEF_SECONDS
                 messages = await subscription.poll(wait)
-                (self._caught_up.clear if _is_backlog(messages) else self._caught_up.set)()
+                if _is_backlog(messages):
+                    self._caught_up.clear()
+                else:
+                    self._caught_up.set()
                 if messages:
                     unanswered.append(await store_messages(self._runtime, messages))
                     self._progress_at = self._clock()

@@ -102,7 +102,7 @@ class Events:
     def _having(self, wanted: list[bool]) -> NDArray[np.bool_]:
         if wanted.count(True) > 1:
             return np.array(wanted).take(self.codes)
-        # Comparing is ten times as quick as looking up.
+        # Comparing is several times as quick as looking up.
         return np.equal(self.codes, wanted.index(True) if True in wanted else -1)
 
     def take(self, chosen: NDArray[np.bool_] | slice) -> Self:

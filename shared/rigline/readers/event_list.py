@@ -50,7 +50,8 @@ class _Column(NamedTuple):
     codes: NDArray[np.int32]
 
     def at(self, rows: NDArray[np.intp] | slice) -> list[str]:
-        return list(np.array(self.texts, object)[self.codes[rows]].tolist())
+        texts: list[str] = np.array(self.texts, object)[self.codes[rows]].tolist()
+        return texts
 
     def first(self, text: str) -> int:
         return int((self.codes == self.texts.index(text)).argmax())
