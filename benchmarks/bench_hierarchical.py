@@ -3,8 +3,7 @@
 Speed is the lowest bulk effective sample size among the 18 terms of the population, per CPU second, with
 warm-up and without compiling. Ours also counts its approximation and its checks of convergence. Stan runs
 `benchmarks/stan/dual.stan`, compiled with `--O1` and no range checks, in 2 chains of 1,000 draws after 400;
-set `CMDSTAN` to CmdStan's folder, as conda-forge's package does. Coverage is from
-`benchmarks/hierarchical_coverage.py`: small cohorts (12 animals of 160 trials) and short chains (2 of 300).
+set `CMDSTAN` to CmdStan's folder, as conda-forge's package does.
 """
 
 import json
@@ -112,26 +111,7 @@ def growth() -> Iterator[Result]:
     )
 
 
-def calibration() -> Iterator[Result]:
-    found = coverage.intervals(200)
-    drawn, null = found.filter(~pl.col("null")), found.filter("null", pl.col("term").is_in(coverage.EFFECTS))
-    pooled, alarms = drawn["covered"].mean(), 1 - null["covered"].mean()
-    worst = drawn.group_by("parameter", "term").agg(pl.mean("covered"))["covered"].min()
-    for what, share, target, met in (
-        (
-            "95% intervals that cover, in 200 cohorts from the priors",
-            pooled,
-            "93 to 97%",
-            0.93 <= pooled <= 0.97,
-        ),
-        ("the same for the worst term", worst, "89%", worst >= 0.89),
-        ("null effects whose interval excludes zero, in 100 cohorts", alarms, "7%", alarms <= 0.07),
-    ):
-        yield Result(what=what, ours=f"{share:.1%}", target=target, met=met)
-
-
 def run() -> Iterator[Result]:
     with one_core():
         yield from speed()
         yield from growth()
-        yield from calibration()

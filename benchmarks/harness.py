@@ -1,6 +1,9 @@
 """What a benchmark reports, and how it takes a time."""
 
+import importlib
 import os
+import platform
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,6 +26,37 @@ class Result:
     ratio: float | None = None
     target: str = ""
     met: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Section:
+    """One run of one benchmark."""
+
+    method: str
+    rows: list[Result]
+    hardware: str
+    day: str
+    seconds: float
+
+
+def run_benchmark(name: str) -> Section:
+    """Run `bench_NAME.py`, whose docstring is its method."""
+    start = time.monotonic()
+    module = importlib.import_module(f"benchmarks.bench_{name}")
+    return Section(
+        method=module.__doc__.strip(),
+        rows=list(module.run()),
+        hardware=_hardware(),
+        day=time.strftime("%Y-%m-%d"),
+        seconds=time.monotonic() - start,
+    )
+
+
+def _hardware() -> str:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    processor = model[1] if model else platform.processor()
+    return f"{os.cpu_count()} cores of {processor}, {platform.system()}, Python {platform.python_version()}"
 
 
 def best_time(

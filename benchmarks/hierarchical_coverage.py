@@ -77,6 +77,15 @@ def intervals(cohorts: int) -> pl.DataFrame:
     return pl.concat(tables).with_columns(covered=pl.col("true").is_between("low", "high"))
 
 
+def main(cohorts: int) -> None:
+    """Print the three shares that docs/methods/hierarchical.md gives, each with its target."""
+    found = intervals(cohorts)
+    drawn, null = found.filter(~pl.col("null")), found.filter("null", pl.col("term").is_in(EFFECTS))
+    worst = drawn.group_by("parameter", "term").agg(pl.mean("covered"))["covered"].min()
+    print(f"95% intervals that hold the truth: {drawn['covered'].mean():.1%} (93 to 97%)")
+    print(f"the same for the worst term: {worst:.1%} (at least 89%)")
+    print(f"null effects whose interval excludes zero: {1 - null['covered'].mean():.1%} (at most 7%)")
+
+
 if __name__ == "__main__":
-    found = intervals(int(sys.argv[1]) if sys.argv[1:] else 200)
-    print(found.group_by("null").agg(pl.col("cohort").n_unique(), pl.mean("covered")))
+    main(int(sys.argv[1]) if sys.argv[1:] else 200)

@@ -13,7 +13,7 @@ page shows how often Rigline's [reports](statistics.md) do, in {RUNS:,} simulate
 
 <!-- not run: it takes about 12 minutes -->
 ```sh
-make bench ONLY=calibration                  # writes this page
+python -m benchmarks.calibration             # writes this page
 python -m benchmarks.calibration 200 gonogo  # prints the rates of some scenarios, from 200 runs
 ```
 
