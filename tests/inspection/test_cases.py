@@ -189,3 +189,23 @@ def test_each_array_keeps_its_own_codes(case):
 def test_a_list_of_codes_needs_its_array_kept_apart():
     with pytest.raises(InputError, match=r"\[events.C\] needs own_codes = true"):
         parse_profile('[[arrays]]\nlayout = "time_code"\nvalues = "C"\n[events.C]\n1 = "lick"', "p")
+
+
+@pytest.mark.parametrize(
+    "first_slots",
+    [lambda count: [], lambda count: [count], lambda count: [count + 1], lambda count: [-1, count]],
+    ids=["none", "count", "next free slot", "marker and count"],
+)
+def test_a_draft_skips_just_the_slots_that_hold_no_time(first_slots):
+    times = [[60 + 40 * n + n * n % 17 for n in range(count)] for count in (40, 30, 25)]
+    if not first_slots(0):
+        times[0].insert(0, 40)  # By chance, this first time is the number of those that follow.
+    data = medpc_file(
+        *(
+            medpc_session(f"R{n}", end="09:30:00", A=[*first_slots(len(own)), *own])
+            for n, own in enumerate(times)
+        )
+    )
+    profile = parse_profile(draft_of(data), "p")
+    found = [(each.decode(profile).times / 1e6).tolist() for each in read_bytes(data, "f")[1]]
+    assert found == times

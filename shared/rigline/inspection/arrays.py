@@ -11,7 +11,9 @@ import numpy as np
 from rigline.errors import InputError
 from rigline.events import Events
 from rigline.events.columns import MAX_SECONDS
+from rigline.inspection.counting import header_seconds
 from rigline.inspection.findings import LayoutGuess
+from rigline.inspection.first_slots import with_first_slots, without_marker
 from rigline.inspection.layouts import as_times, candidates, may_hold_codes, trial_rows, trial_slots
 from rigline.inspection.program import ProgramNotes
 from rigline.profiles.arrays import ArrayLayout, CodedLayout, EventTimes
@@ -37,14 +39,14 @@ def guess_layouts(sessions: Sequence[MedPcRecording], notes: ProgramNotes) -> li
     fullest = sorted(sessions, key=lambda session: -session.filled)[:_MOST_SESSIONS]
     for session in fullest:
         arrays = {
-            letter: array.values[int(array.values[0] < 0) :]
+            letter: without_marker(array.values)
             for letter, array in session.arrays.items()
             if len(array.values) > 1 and np.abs(array.values).max() < MAX_SECONDS * 1e6
         }
-        start, end = session.header.start, session.header.end
-        seconds = (end - start).total_seconds() if start and end and end > start else None
+        seconds = max(header_seconds(session.header) or 0, 0) or None
         rows = (guess for letter in arrays for guess in trial_rows(letter, session.arrays[letter].values))
-        for guess in (*rows, *candidates(arrays, seconds)):
+        found = (with_first_slots(guess, session, fullest) for guess in candidates(arrays, seconds))
+        for guess in (*rows, *found):
             letters = guess.layout.letters()
             if explained.isdisjoint(letters) and not _rose_by_chance(guess.layout, fullest):
                 explained |= letters

@@ -45,8 +45,7 @@ def draft_declaration(task: Task) -> Iterator[tuple[str, object]]:
     yield "[task.columns]", None
     names: dict[str, str] = {}
     for value in [*varying, *_stored_by_trial(task)][:_MOST_DRAFTED]:
-        name = re.sub(r"\W+", "_", value.lower(), flags=re.ASCII).strip("_")[:50]
-        names.setdefault(f"rig_{name}", value)
+        names.setdefault(f"rig_{_as_column_name(value)[:50]}", value)
     for name, value in names.items():
         yield f"{name}.value", value
     if names and not task.events:
@@ -65,7 +64,7 @@ def draft_bouts(task: Task) -> Iterator[tuple[str, object]]:
     """A declaration that totals the time in each scored state. It has no lines if there is none."""
     events = dict.fromkeys(event.name.partition(":")[0] for event in task.events)
     states = [name.removesuffix("_on") for name in events if name.endswith("_on")]
-    names = {re.sub(r"\W+", "_", each.lower(), flags=re.ASCII).strip("_")[:40]: each for each in states}
+    names = {_as_column_name(each)[:40]: each for each in states}
     if not names:
         return
     yield from (("[task]", None), ("start", [f"{state}_on" for state in states]))
@@ -75,6 +74,10 @@ def draft_bouts(task: Task) -> Iterator[tuple[str, object]]:
     yield from ((f"sum_{name}.sum", f"in_{name}") for name in names)
     # An animal with no bout has no trials, over which a sum is empty.
     yield from ((f"seconds_{name}", f"coalesce(sum_{name}, 0)") for name in names)
+
+
+def _as_column_name(text: str) -> str:
+    return re.sub(r"\W+", "_", text.lower(), flags=re.ASCII).strip("_")
 
 
 def _stored_by_trial(task: Task) -> list[str]:

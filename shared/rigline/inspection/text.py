@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rigline.inspection.drafts import comment
 from rigline.inspection.findings import Inspection, SessionSummary, Task
 from rigline.profiles.names import number_text
+from rigline.text.wording import counted
 
 _MOST_SESSIONS = 50
 _SHOWN_APART = {"format", "unit", "start date", "end date", "start time", "end time"}
@@ -15,7 +16,7 @@ def render(inspection: Inspection) -> str:
     if not inspection.sessions:
         return "\n".join([f"{inspection.source}: a table, not a file of events", *inspection.advice]) + "\n"
     count = len(inspection.sessions)
-    lines = [f"{inspection.source}: {inspection.format}, {count} session{'s' * (count > 1)}", ""]
+    lines = [f"{inspection.source}: {inspection.format}, {counted(count, 'session')}", ""]
     lines += _table(
         ["subject", "start", "minutes", "rig", "program", "ending", "other fields"],
         [_session(session) for session in inspection.sessions[:_MOST_SESSIONS]],
