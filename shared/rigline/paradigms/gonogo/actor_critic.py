@@ -11,6 +11,7 @@ docs/methods/gonogo.md says where this departs from the printed equations.
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 Flags = NDArray[np.bool_]
@@ -18,12 +19,17 @@ Floats = NDArray[np.float64]
 Real = TypeVar("Real", float, Floats)
 
 
-class History(NamedTuple):
+class LickHistory(NamedTuple):
     """All that the models need to know on each trial: its stimulus, and the session's licks before it."""
 
     is_go: Flags
     hits: NDArray[np.int64]
     false_alarms: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, trials: pl.DataFrame) -> "LickHistory":
+        """From a table with a column for each field."""
+        return cls(*(trials[name].to_numpy() for name in cls._fields))
 
     @property
     def reward(self) -> Floats:
@@ -53,7 +59,7 @@ class Agent(NamedTuple):
         """M after so many hits in a session."""
         return np.asarray(self.initial_motivation - self.motivation_step * hits)
 
-    def log_odds(self, history: History) -> Floats:
+    def log_odds(self, history: LickHistory) -> Floats:
         """The log odds of a lick. Each lick takes Q the same share of the way to R, so a count gives Q."""
         left: Floats = np.power(1.0 - self.learning_rate, history.licks)
         return log_odds(history.reward, left, history.hits.astype(np.float64), *self[1:])
@@ -63,7 +69,7 @@ class Agent(NamedTuple):
         licked = np.zeros_like(is_go)
         hits, false_alarms = np.zeros((2, len(is_go)), np.int64)
         for trial, (go, noise) in enumerate(zip(is_go.T, rng.logistic(size=is_go.shape).T, strict=True)):
-            licked[:, trial] = lick = noise < self.log_odds(History(go, hits, false_alarms))
+            licked[:, trial] = lick = noise < self.log_odds(LickHistory(go, hits, false_alarms))
             hits += lick & go
             false_alarms += lick & ~go
         return licked

@@ -22,7 +22,7 @@ from rigline.fitting import (
     optimum_of,
     rows_at,
 )
-from rigline.paradigms.gonogo.actor_critic import Agent, Flags, History, logistic
+from rigline.paradigms.gonogo.actor_critic import Agent, Flags, LickHistory, logistic
 from rigline.paradigms.gonogo.detection import IS_GO, IS_NOGO, RESPONDED, pooled_rates
 from rigline.paradigms.gonogo.predictions import check_thirds, trial_values
 from rigline.paradigms.gonogo.segments import kept_trials, third_of
@@ -48,7 +48,7 @@ _SATIATION = Parameter(
 class Licks:
     """One animal's trials, of all its sessions."""
 
-    history: History
+    history: LickHistory
     licked: Floats
 
     @cached_property
@@ -121,7 +121,7 @@ def family(settings: GoNoGoSettings) -> ModelFamily[Licks]:
 
 
 def _with_history(trials: pl.DataFrame) -> pl.DataFrame:
-    """Add each trial's `History`, which starts afresh in each session."""
+    """Add each trial's `LickHistory`, which starts afresh in each session."""
 
     def before(happened: pl.Expr) -> pl.Expr:
         count = happened.cast(pl.Int64)
@@ -137,8 +137,7 @@ def _fitted_trials(study: Study[GoNoGoSettings]) -> pl.DataFrame:
 
 
 def _licks(trials: pl.DataFrame) -> Licks:
-    history = History(*(trials[name].to_numpy() for name in History._fields))
-    return Licks(history, trials["response"].cast(pl.Float64).to_numpy())
+    return Licks(LickHistory.of(trials), trials["response"].cast(pl.Float64).to_numpy())
 
 
 def _animals(study: Study[GoNoGoSettings]) -> Mapping[str, Licks]:

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from rigline.fitting import Check, Draws, Values
-from rigline.paradigms.gonogo.actor_critic import Agent, History, logistic
+from rigline.fitting.side_by_side import SideBySide
+from rigline.paradigms.gonogo.actor_critic import Agent, LickHistory, logistic
 from rigline.paradigms.gonogo.segments import THIRDS
 from rigline.study import SESSION_KEYS
 
@@ -16,17 +17,13 @@ def check_thirds(trials: pl.DataFrame, draws: Draws, random: np.random.Generator
 
     `trials` are those that were fitted, with `is_go`.
     """
-    lengths = np.bincount(trials["run"].rle_id())
-    exists = np.arange(lengths.max()) < lengths[:, None]
-    is_go = np.zeros_like(exists)
-    is_go[exists] = trials["is_go"].to_numpy()
-    subjects = trials["subject"].gather(lengths.cumsum() - 1).to_list()
+    sessions = SideBySide(trials)
+    is_go, values = sessions.padded(trials["is_go"].to_numpy()), sessions.parameters(draws)
     # One mouse for each session and draw. An agent's arithmetic takes arrays as it takes numbers.
-    values = {name: np.array([draws[subject][name] for subject in subjects]) for name in draws[subjects[0]]}
     agents = Agent(**{name: own.ravel() for name, own in values.items()})  # type: ignore[arg-type]
     count = values["learning_rate"].shape[1]
-    played = agents.play(is_go.repeat(count, axis=0), random).reshape(len(lengths), count, -1)
-    simulated, observed = played.swapaxes(1, 2)[exists], trials["response"].to_numpy()
+    played = agents.play(is_go.repeat(count, axis=0), random).reshape(len(is_go), count, -1)
+    simulated, observed = sessions.unpadded(played.swapaxes(1, 2)), trials["response"].to_numpy()
     for name, go in (("hit rate", True), ("false-alarm rate", False)):
         for third in THIRDS:
             if (rows := ((trials["is_go"] == go) & (trials["third"] == third)).to_numpy()).any():
@@ -37,10 +34,8 @@ def trial_values(trials: pl.DataFrame, values: Mapping[str, Values]) -> pl.DataF
     """For each trial: Q and M before it, the probability of a lick, and a lick's prediction error."""
     parts = []
     for own in trials.partition_by("subject"):
-        agent, history = (
-            Agent(**values[own["subject"][0]]),
-            History(*(own[n].to_numpy() for n in History._fields)),
-        )
+        agent = Agent(**values[own["subject"][0]])
+        history = LickHistory.of(own)
         log_odds, motivation = agent.log_odds(history), agent.motivation(history.hits)
         value = log_odds - 2 * motivation
         parts.append(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from rigline.fitting import Draws, Floats, Values
+from rigline.fitting.side_by_side import SideBySide
 from rigline.paradigms.reversal.choices import second_side, side_labels
 from rigline.paradigms.reversal.task import START, Learner
 from rigline.study import SESSION_KEYS
@@ -17,7 +18,7 @@ Kind = TypeVar("Kind", bound=np.generic)
 
 
 class Sessions:
-    """Sessions side by side, so that one step of a loop plays a trial of each. Omissions are left out."""
+    """Sessions' choices, laid out for many learners to play at once. Omissions are left out."""
 
     def __init__(self, trials: pl.DataFrame) -> None:
         if "correct_side" not in trials:
@@ -29,25 +30,19 @@ class Sessions:
             sides.eq_missing(second).name.suffix("_is_second"), run=pl.struct(SESSION_KEYS).rle_id()
         )
         """A row for each choice, with `run`, the number of its session."""
-        lengths = np.bincount(self.choices["run"])
-        self._made = np.arange(lengths.max()) < lengths[:, None]
-        self._subjects = self.choices["subject"].gather(lengths.cumsum() - 1).to_list()
+        self._layout = SideBySide(self.choices)
 
     def by_trial(self, column: str) -> Floats:
         """A column of `choices` as trials x sessions x 1, with 0 beyond a session's end."""
-        padded = np.zeros(self._made.shape)
-        padded[self._made] = self.choices[column].to_numpy()
-        return padded.T[..., None]
+        return self._layout.padded(self.choices[column].to_numpy().astype(np.float64)).T[..., None]
 
     def by_choice(self, played: NDArray[Kind]) -> NDArray[Kind]:
         """The reverse, for trials x sessions x draws: a row for each choice, and a column for each draw."""
-        return played.swapaxes(0, 1)[self._made]
+        return self._layout.unpadded(played.swapaxes(0, 1))
 
     def learners(self, model: str, draws: Draws) -> Learner[Floats]:
         """A learner for each session and draw."""
-        names = draws[self._subjects[0]]
-        values = {name: np.array([draws[subject][name] for subject in self._subjects]) for name in names}
-        return Learner.under(model, values)
+        return Learner.under(model, self._layout.parameters(draws))
 
 
 class Beliefs(NamedTuple):
