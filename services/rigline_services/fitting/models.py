@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from rigline.profiles import Profile
+from rigline.sessions.facts import DEFAULT_PROJECT
 from rigline.stats.mixed import Family, parse_formula
 from rigline.stats.mixed.syntax import MAX_LENGTH
 from rigline_services.fitting.model_results import FittedModel, describe_model, model_columns, model_files
@@ -32,7 +32,7 @@ class SessionSelection(BaseModel):
 
     paradigm: Name
     task: Name | None = Field(None, description="One declared task. Needed if the sessions are of several.")
-    project: Name = Profile().project
+    project: Name = DEFAULT_PROJECT
     cohort: Name | None = Field(None, description="Default: the whole project.")
     subjects: list[Name] = Field([], max_length=5000, description="Only these animals.")
     phase: Name | None = None

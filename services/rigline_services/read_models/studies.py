@@ -16,6 +16,7 @@ from rigline.events.statuses import COMPLETE
 from rigline.paradigms import PARADIGMS
 from rigline.profiles import Profile
 from rigline.runs.inputs import RunInputs, RunSession, code_of
+from rigline.sessions.facts import DEFAULT_PROJECT
 from rigline.study import Design
 from rigline.tables.names import factor_name
 from rigline_services.platform.paging import IdField, Name
@@ -35,7 +36,7 @@ class StudyRequest(Design):
 
     paradigm: Name
     task: Name | None = Field(None, description="One declared task. Needed if the sessions are of several.")
-    project: Name = Profile().project
+    project: Name = DEFAULT_PROJECT
     cohort: Name | None = Field(None, description="Default: the whole project.")
     without_cohort: bool = Field(False, description="Only the animals that are in no cohort.")
     subjects: list[Name] = Field([], max_length=5000, description="Only these animals.")

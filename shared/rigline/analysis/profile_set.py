@@ -10,6 +10,7 @@ from rigline.errors import RiglineError
 from rigline.events.header import Header
 from rigline.paradigms import FALLBACK, Paradigm
 from rigline.profiles import Profile, load_profile, match_profile, task_settings
+from rigline.profiles.profile import CHOOSING_KEYS
 from rigline.study import SettingsT
 from rigline.text.wording import some_of
 
@@ -102,7 +103,5 @@ def one_of(settings: Iterable[SettingsT]) -> SettingsT:
 
 
 def _scope(profile: Profile) -> str:
-    limits = profile.model_dump(
-        mode="json", include={"program", "rig", "format", "first_date", "last_date"}, exclude_defaults=True
-    )
+    limits = profile.model_dump(mode="json", include=CHOOSING_KEYS, exclude_defaults=True)
     return f"{profile.name} ({', '.join(f'{key} = {value!r}' for key, value in limits.items())})"

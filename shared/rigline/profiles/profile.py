@@ -12,7 +12,7 @@ from rigline.errors import InputError, suggest
 from rigline.events import Events
 from rigline.events.columns import MAX_SECONDS
 from rigline.events.header import Header
-from rigline.events.values import value_text
+from rigline.events.values import Value, value_text
 from rigline.fingerprint import fingerprint
 from rigline.profiles import naming
 from rigline.profiles.arrays import ArraysEntry, CodedLayout, EventTimes, Letter, Rows
@@ -26,6 +26,9 @@ from rigline.profiles.section import Section, Texts, fits
 from rigline.profiles.sources import Source, StartSource
 
 Seconds = Annotated[float, Field(gt=0, le=MAX_SECONDS, strict=True)]
+
+CHOOSING_KEYS = {"program", "rig", "format", "first_date", "last_date"}
+"""The keys that say which sessions a profile is for."""
 
 
 class Counterbalance(Section):
@@ -188,14 +191,14 @@ class Profile(Section):
         followed = {name for each in raw_events.values.prints for name in each.follows or ()}
         values = msgspec.structs.replace(
             raw_events.values,
-            variables={name: raw_events.values.of_session(own) for name, own in self.variables.items()},
+            variables=self._variable_values(raw_events),
             renamed={name: sorted(self.possible_events(name, claims)) for name in sorted(followed)},
         )
         return replace(events, values=values)
 
     def variable_levels(self, raw_events: Events) -> dict[str, str]:
         """The `[variables]` that a recording has, as factors."""
-        found = {name: raw_events.values.of_session(own) for name, own in self.variables.items()}
+        found = self._variable_values(raw_events)
         return {name: value_text(value) for name, value in found.items() if value is not None}
 
     def possible_events(self, raw_name: str, claims: Claims) -> set[str]:
@@ -214,6 +217,9 @@ class Profile(Section):
         """
         rates = self.paradigm in (None, "operant") if rates is None else rates
         return clock_remarks(self, header, raw_events, rates=rates)
+
+    def _variable_values(self, raw_events: Events) -> dict[str, Value | None]:
+        return {name: raw_events.values.of_session(own) for name, own in self.variables.items()}
 
     def _counterbalanced(self, claims: Claims) -> naming.Table:
         facts = {**claims.factors, "subject": claims.subject, "phase": claims.phase}

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from rigline.allocation.assigning import MOST_COLUMNS, MOST_FACTORS, MOST_LEVELS
-from rigline.profiles import Profile
+from rigline.sessions.facts import DEFAULT_PROJECT
 from rigline.tables.names import factor_name
 from rigline_services.platform.paging import Name
 
@@ -18,7 +18,7 @@ class AllocationRequest(BaseModel):
 
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
-    project: Name = Profile().project
+    project: Name = DEFAULT_PROJECT
     cohort: Name
     factors: dict[Name, _Levels] = Field({}, max_length=MOST_FACTORS, description="Groups, by factor.")
     latin_square: dict[Name, _Levels] = Field({}, max_length=1, description="Doses, one for each of `dates`.")

@@ -12,6 +12,7 @@ from fastapi import HTTPException
 from rigline.errors import RiglineError
 from rigline.paradigms import FALLBACK, PARADIGMS
 from rigline.profiles import Profile, parse_profile, task_settings
+from rigline.profiles.profile import CHOOSING_KEYS
 from rigline.text.decoding import decode_text
 from rigline.text.files import file_bytes
 from rigline_services.platform.audit import audit_projects, audited
@@ -103,11 +104,8 @@ def _chooses_alike(before: SavedProfile | None, profile: Profile | None) -> bool
     """Whether an edit is for just the recordings that the facility's own version was for."""
     if not profile or not before or before.confined or before.problem or before.text is None:
         return False
-    earlier, choosing = (
-        parse_profile(before.text, before.name),
-        {"program", "rig", "format", "first_date", "last_date"},
-    )
-    return earlier.model_dump(include=choosing) == profile.model_dump(include=choosing)
+    earlier = parse_profile(before.text, before.name)
+    return earlier.model_dump(include=CHOOSING_KEYS) == profile.model_dump(include=CHOOSING_KEYS)
 
 
 async def watch_folder(runtime: Runtime) -> None:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from rigline.profiles import Profile
+from rigline.sessions.facts import DEFAULT_PROJECT
 from rigline.sessions.names import name_key
 from rigline.sessions.statements import Describe
 from rigline.tables.names import factor_name
@@ -33,7 +33,7 @@ class Animal(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     name: AnimalName
-    project: Name = Profile().project
+    project: Name = DEFAULT_PROJECT
     factors: dict[Name, Name | None] = Field(
         {}, max_length=50, description="Null makes one blank; the rest stay."
     )

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from sqlalchemy import select
 
 from rigline.alerts.weights import Thresholds
-from rigline.profiles import Profile
+from rigline.sessions.facts import DEFAULT_PROJECT
 from rigline_services.platform.access import Researcher, Technician, Viewer
 from rigline_services.platform.audit import audit_projects, audited
 from rigline_services.platform.context import CurrentRuntime
@@ -43,8 +43,6 @@ from rigline_services.storage.husbandry.weighings import (
 )
 
 router = APIRouter(prefix="/weights")
-
-_DEFAULT_PROJECT = Profile().project
 
 
 @dataclass(slots=True)
@@ -148,7 +146,7 @@ async def correct_weight(
 
 
 @router.get("/thresholds")
-async def get_thresholds(runtime: CurrentRuntime, _: Viewer, project: Name = _DEFAULT_PROJECT) -> Thresholds:
+async def get_thresholds(runtime: CurrentRuntime, _: Viewer, project: Name = DEFAULT_PROJECT) -> Thresholds:
     """A project's thresholds for weight, water and food."""
     row = await runtime.db.row(select(thresholds).where(thresholds.c.project == project))
     return Thresholds(**row.limits) if row else Thresholds()
@@ -156,7 +154,7 @@ async def get_thresholds(runtime: CurrentRuntime, _: Viewer, project: Name = _DE
 
 @router.put("/thresholds")
 async def put_thresholds(
-    runtime: CurrentRuntime, actor: Researcher, limits: Thresholds, project: Name = _DEFAULT_PROJECT
+    runtime: CurrentRuntime, actor: Researcher, limits: Thresholds, project: Name = DEFAULT_PROJECT
 ) -> Thresholds:
     """Set a project's thresholds. They apply to earlier entries too."""
     row = {"project": project, "limits": limits.model_dump(mode="json")}

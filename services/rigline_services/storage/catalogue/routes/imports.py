@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, TypeAdapter
 from sqlalchemy import select
 
 from rigline.inspection import Inspection, inspect_bytes
-from rigline.profiles import Profile
+from rigline.sessions.facts import DEFAULT_PROJECT
 from rigline_services.platform.access import Researcher, Viewer
 from rigline_services.platform.audit import audited
 from rigline_services.platform.context import CurrentRuntime
@@ -25,7 +25,6 @@ from rigline_services.storage.catalogue.sources import StoredFile, is_heavy
 router = APIRouter()
 
 _LIGHT_BYTES = 2**20
-_PROJECT = Profile().project
 
 
 class Imported(BaseModel):
@@ -43,7 +42,7 @@ async def import_subjects(
     runtime: CurrentRuntime,
     actor: Researcher,
     file: UploadFile,
-    project: Annotated[Name, Query(description="For rows that state none.")] = _PROJECT,
+    project: Annotated[Name, Query(description="For rows that state none.")] = DEFAULT_PROJECT,
     cohort: Annotated[Name | None, Query(description="Rows that state no cohort join this one.")] = None,
     sheet: Name | None = None,
     preview: Annotated[bool, Query(description="Only say what would be entered.")] = False,
