@@ -9,7 +9,7 @@ from rigline.events.header import Header
 from rigline.inspection.declarations import draft_bouts, draft_declaration
 from rigline.inspection.findings import EventCount, LayoutGuess, SamplesSummary, Task
 from rigline.profiles.arrays import EventTimes, PerTrial, Rows
-from rigline.profiles.dates import possible_orders, read_date
+from rigline.profiles.dates import date_in_order, possible_orders
 from rigline.profiles.loading import UNCHOSEN
 
 _VOCABULARY = "cue_on:CS+, cue_off:CS+, magazine_in, magazine_out, lever_press:CS+, lick, reward"
@@ -68,7 +68,7 @@ def _date_keys(header: Header, date: str) -> list[str]:
     if header.start is None and (orders := possible_orders([date])):
         return [f'date_order = "{UNCHOSEN}"  ' + comment(f"{date} can be {' or '.join(orders)}.")]
     return [comment(f'date_order = "dmy"  # If the day comes first in {date}.')] * bool(
-        read_date(date, "dmy")
+        date_in_order(date, "dmy")
     )
 
 

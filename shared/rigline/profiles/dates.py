@@ -1,4 +1,7 @@
-"""Dates whose order the file does not state, as MED-PC writes them."""
+"""Which of day, month and year comes first in a header's three numbers, such as MED-PC's `03/04/24`.
+
+A date that a person typed, in any spelling, is read by `rigline.tables.dates`.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -15,7 +18,7 @@ _TIME = re.compile(r"(\d{1,2})[:.](\d{1,2})(?:[:.](\d{1,2}))?\s*(?:([ap])\.?m\.?
 
 
 @lru_cache(1024)
-def read_date(text: str, order: DateOrder) -> date | None:
+def date_in_order(text: str, order: DateOrder) -> date | None:
     """The date that a text gives in one order, or None if it gives none."""
     if not (match := _DATE.fullmatch(text)):
         return None
@@ -29,7 +32,7 @@ def read_date(text: str, order: DateOrder) -> date | None:
 
 def possible_orders(dates: Sequence[str]) -> list[DateOrder]:
     """The orders in which all of these texts are dates."""
-    return [order for order in get_args(DateOrder) if all(read_date(text, order) for text in dates)]
+    return [order for order in get_args(DateOrder) if all(date_in_order(text, order) for text in dates)]
 
 
 def choose_order(dates: Sequence[str], saved_as: str) -> DateOrder | None:
@@ -52,19 +55,21 @@ def is_assumed(dates: Sequence[str], saved_as: str) -> bool:
 def _open_orders(dates: Sequence[str], saved_as: str) -> tuple[list[str], list[DateOrder]]:
     dates = [text for text in dates if possible_orders([text])]
     orders = possible_orders(dates)
-    borne_out = [order for order in orders if any(str(read_date(text, order)) in saved_as for text in dates)]
+    borne_out = [
+        order for order in orders if any(str(date_in_order(text, order)) in saved_as for text in dates)
+    ]
     return dates, borne_out or orders
 
 
 def sole_order(dates: Sequence[str], orders: Sequence[DateOrder]) -> DateOrder | None:
     """One of these orders, if they all read the dates alike."""
-    readings = {tuple(read_date(text, order) for text in dates) for order in orders}
+    readings = {tuple(date_in_order(text, order) for text in dates) for order in orders}
     return orders[0] if len(readings) == 1 else None
 
 
 def read_span(fields: Mapping[str, str], order: DateOrder) -> tuple[datetime | None, datetime | None]:
     """A header's start and end. A start with no time of day is taken as midnight, and then has no end."""
-    first, last = (read_date(fields.get(f"{edge} date", ""), order) for edge in ("start", "end"))
+    first, last = (date_in_order(fields.get(f"{edge} date", ""), order) for edge in ("start", "end"))
     began, ended = (_read_time(fields.get(f"{edge} time", "")) for edge in ("start", "end"))
     if first is None:
         return None, None

@@ -18,7 +18,7 @@ from rigline.readers.contract import FileRecording, Reader
 from rigline.readers.limits import MAX_EVENTS, field_text
 from rigline.readers.listed import EventLog, ListedRecording
 from rigline.readers.matfile import read_variable
-from rigline.tables.dates import read_date
+from rigline.tables.dates import is_plausible, read_date
 from rigline.text.files import check_count
 
 # Bpod names a file Subject_Protocol_date_time, or in early versions Subject_Protocol_Mar04_2024_Session1.
@@ -29,7 +29,6 @@ _FILE_NAME = re.compile(
 _DATE_IN_NAME = re.compile(r"_(\d{8}_\d{6}|[a-z]{3}\d\d_\d{4})(?:_session\d+)?\.mat$", re.IGNORECASE)
 # Its own folders do show it.
 _IN_FOLDERS = re.compile(r"(?:^|[/\\])([^/\\]+)[/\\]([^/\\]+)[/\\]Session Data[/\\]\1_\2_[^/\\]*$")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 # Among events of one instant: the trial's type, the input, the state that it ends, the state that it starts.
 _TYPE, _INPUT, _EXIT, _ENTRY, _INSTANT_EXIT = range(5)
 
@@ -128,13 +127,7 @@ def _trial_types(given: object) -> list[str]:
 
 def _start(info: Mapping[str, object]) -> datetime | None:
     """Despite its name, `SessionStartTime_UTC` is local time: it agrees with the time in the file's name."""
-    try:
-        day, month, year = str(info.get("SessionDate")).split("-")
-        hour, minute, second = map(int, str(info.get("SessionStartTime_UTC")).split(":"))
-        start = datetime(int(year), _MONTHS.index(month.lower()) + 1, int(day), hour, minute, second)
-    except (ValueError, OverflowError):
-        return None
-    return start if 1970 < start.year < 2200 else None
+    return _read_start(f"{info.get('SessionDate')} {info.get('SessionStartTime_UTC')}")
 
 
 def _start_in_name(source: str) -> datetime | None:
@@ -144,8 +137,12 @@ def _start_in_name(source: str) -> datetime | None:
     written = found[1]
     if written[0].isdigit():
         written = f"{written[:8]} {written[9:11]}:{written[11:13]}:{written[13:]}"
+    return _read_start(written)
+
+
+def _read_start(written: str) -> datetime | None:
     start = read_date(written, day_first=False)
-    return start if start and 1970 < start.year < 2200 else None
+    return start if start and is_plausible(start) else None
 
 
 def _struct(given: object) -> Mapping[str, object]:

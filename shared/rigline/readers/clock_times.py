@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rigline.events.header import Header
 from rigline.profiles.dates import possible_orders
 from rigline.readers.rows import Rows
-from rigline.tables.dates import read_date
+from rigline.tables.dates import is_plausible, read_date
 
 Seconds = NDArray[np.float64]
 
@@ -82,7 +82,7 @@ def _whole(digits: NDArray[np.str_]) -> Seconds:
 
 def _days(dates: Sequence[str], *, day_first: bool) -> Seconds:
     read = (read_date(text, day_first=day_first) for text in dates)
-    return np.array([(day - _EPOCH).days if day and 1970 < day.year < 2200 else np.nan for day in read])
+    return np.array([(day - _EPOCH).days if day and is_plausible(day) else np.nan for day in read])
 
 
 def stated_start(date: str, clock: str) -> tuple[datetime | None, dict[str, str]]:
@@ -92,4 +92,4 @@ def stated_start(date: str, clock: str) -> tuple[datetime | None, dict[str, str]
     readings = {read_date(f"{date} {clock}".strip(), day_first=first) for first in (False, True)} - {None}
     if len(readings) > 1 and possible_orders([date]):
         return None, fields
-    return next((start for start in readings if start and 1970 < start.year < 2200), None), fields
+    return next((start for start in readings if start and is_plausible(start)), None), fields

@@ -20,7 +20,7 @@ from rigline.readers.limits import MAX_SESSIONS
 from rigline.readers.listed import EventLog, ListedRecording
 from rigline.readers.resaved import UNITS, tidy_texts, unit_in_title, without_units_and_totals
 from rigline.readers.rows import Rows, TextColumn, find_header, has_header, plain_name, read_rows
-from rigline.tables.dates import read_date
+from rigline.tables.dates import is_plausible, read_date
 from rigline.tables.delimited import with_line_feeds
 from rigline.text.decoding import decode_text
 from rigline.text.files import check_count
@@ -194,7 +194,7 @@ def _start(fields: Mapping[str, str], order: DateOrder | None) -> datetime | Non
     if possible_orders([written]):
         return read_span(fields, order)[0] if order else None
     start = read_date(written, day_first=True)
-    readable = start and start == read_date(written, day_first=False) and 1970 < start.year < 2200
+    readable = start and start == read_date(written, day_first=False) and is_plausible(start)
     return start if readable else None
 
 

@@ -33,7 +33,10 @@ def plain_name(cell: str) -> str:
 
 
 class TextColumn(NamedTuple):
-    """A column as its distinct texts and each row's index into them, so that each text is handled once."""
+    """A column as its distinct texts and each row's index into them, so that each text is handled once.
+
+    `rigline.tables.coded` does the same for tables, with polars, which reading an event file does not load.
+    """
 
     texts: list[str]
     codes: NDArray[np.int32]

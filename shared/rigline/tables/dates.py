@@ -21,6 +21,11 @@ def full_year(digits: str) -> int:
     return year if len(digits) > 2 else year + (2000 if year <= _LAST_SHORT_YEAR else 1900)
 
 
+def is_plausible(start: datetime) -> bool:
+    """Whether a session can have begun then. A clock that was never set reads 1970."""
+    return 1970 < start.year < 2200
+
+
 def read_date(text: str, *, day_first: bool) -> datetime | None:
     """Read a date, with or without a time, in any usual spelling. Returns None if the text is not one.
 

@@ -6,6 +6,7 @@ from datetime import datetime, tzinfo
 
 from rigline.events.header import Header
 from rigline.readers.limits import field_text
+from rigline.tables.dates import is_plausible
 from rigline.text.wording import counted
 
 LINK_WARNING = re.compile(r"bad (?:\w+ )?(?:checksum|typecode)|unexpected input", re.IGNORECASE)
@@ -39,4 +40,4 @@ def _moment(text: str, zone: tzinfo | None) -> datetime | None:
         moment = datetime.fromisoformat(text.replace("/", "-"))
     except ValueError:
         return None
-    return moment.replace(tzinfo=moment.tzinfo or zone) if 1970 < moment.year < 2200 else None
+    return moment.replace(tzinfo=moment.tzinfo or zone) if is_plausible(moment) else None
