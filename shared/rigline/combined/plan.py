@@ -1,6 +1,5 @@
 """A study file: the analyses to run, in order."""
 
-import tomllib
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +10,7 @@ from rigline.paradigms import PARADIGMS
 from rigline.profiles.section import Section, Texts
 from rigline.text.decoding import decode_text
 from rigline.text.files import file_bytes
+from rigline.text.toml_files import parse_toml
 
 MOST_ANALYSES = 50
 
@@ -65,10 +65,8 @@ class StudyPlan(Section):
 def load_plan(path: Path) -> StudyPlan:
     """Read and check a study file. Raises `InputError`."""
     try:
-        return StudyPlan.model_validate(tomllib.loads(decode_text(file_bytes(path), str(path))))
+        return StudyPlan.model_validate(parse_toml(decode_text(file_bytes(path), str(path)), str(path)))
     except ValidationError as error:
         problem = error.errors()[0]
         place = " ".join(f"#{part + 1}" if isinstance(part, int) else part for part in problem["loc"])
         raise InputError(str(path), problem["msg"].removeprefix("Value error, "), place or None) from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(str(path), f"this is not valid TOML: {error}") from None

@@ -1,6 +1,5 @@
 """A lab's details, which every NWB file of an export carries."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from rigline.errors import InputError, suggest
 from rigline.text.decoding import decode_text
 from rigline.text.files import file_bytes
+from rigline.text.toml_files import parse_toml
 
 _Texts = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 
@@ -39,9 +39,7 @@ def load_lab(path: Path | str | None) -> Lab:
     if path is None:
         return Lab()
     try:
-        return Lab.model_validate(tomllib.loads(decode_text(file_bytes(path), str(path))))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(str(path), f"this is not TOML: {error}") from None
+        return Lab.model_validate(parse_toml(decode_text(file_bytes(path), str(path)), str(path)))
     except ValidationError as error:
         key = str(error.errors()[0]["loc"][0])
         unknown = f"there is no such key. {suggest(key, Lab.model_fields)}"

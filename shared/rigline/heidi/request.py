@@ -1,12 +1,12 @@
 """What to simulate: the body of an API request, or a TOML file."""
 
-import tomllib
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from rigline.errors import InputError, suggest
+from rigline.text.toml_files import parse_toml
 
 MAX_TEXT = 300_000
 
@@ -71,10 +71,7 @@ def parse_simulation(
     """
     if len(text) > MAX_TEXT:
         raise InputError(source, f"this is longer than {MAX_TEXT:,} characters")
-    try:
-        given = tomllib.loads(text) if "=" in text else {"design": text}
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(source, f"this is not valid TOML: {error}") from error
+    given = parse_toml(text, source) if "=" in text else {"design": text}
     for key, value in (overrides or {}).items():
         mergeable = isinstance(value, dict) and isinstance(given.get(key), dict)
         given[key] = given[key] | value if mergeable else value

@@ -1,7 +1,6 @@
 """A journal's requirements for figures, as `--style FILE` gives them. See docs/reports.md."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
@@ -13,6 +12,7 @@ from rigline.errors import InputError
 from rigline.profiles.section import Section, Texts
 from rigline.text.decoding import decode_text
 from rigline.text.files import file_bytes
+from rigline.text.toml_files import parse_toml
 
 _MILLIMETRES = {"mm": 1.0, "cm": 10.0, "in": 25.4}
 _MOST_BYTES = 100_000
@@ -96,7 +96,4 @@ def load_style(given: StyleLike) -> Style:
 def _read_keys(path: Path) -> dict[str, object]:
     if len(data := file_bytes(path)) > _MOST_BYTES:
         raise InputError(str(path), f"a style may have at most {_MOST_BYTES:,} bytes")
-    try:
-        return tomllib.loads(decode_text(data, str(path)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(str(path), f"this is not valid TOML: {error}") from None
+    return parse_toml(decode_text(data, str(path)), str(path))
