@@ -19,4 +19,4 @@ def simulated_study(schedule, animals, sessions, **design):
         for key, (animal, session) in enumerate(keys)
     )
     measured = measure_scored(PARADIGM, scored, settings)
-    return assemble_study(PARADIGM, settings, register, measured, factors=["group"], design=Design(**design))
+    return assemble_study(PARADIGM, settings, register, measured, design=Design(**design))

@@ -62,7 +62,7 @@ def study_of(name, count, **design):
         group=pl.format("group {}", key // SESSIONS % 2),
     )
     measured = measure_scored(paradigm, scored(name)[:count], settings)
-    study = assemble_study(paradigm, settings, register, measured, factors=["group"], design=Design(**design))
+    study = assemble_study(paradigm, settings, register, measured, design=Design(**design))
     return run_stages(paradigm, study)
 
 

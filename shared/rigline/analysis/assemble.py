@@ -34,7 +34,6 @@ def assemble_study(
     register: pl.DataFrame,
     measured: Tables,
     *,
-    factors: Sequence[str],
     design: Design,
     subject_factors: pl.DataFrame | None = None,
     sources: Sequence[str] = (),
@@ -45,13 +44,13 @@ def assemble_study(
     """Keep the sessions that count, give them their factors, and name the rest.
 
     `register` has a row for each session, counted or not: `key`, `subject`, `session`, the session details
-    and `factors`. `measured` is as `measure_scored` gives it, with keys in `session`. `subject_factors` has
+    and any factors. `measured` is as `measure_scored` gives it, with keys in `session`. `subject_factors` has
     `subject` and a column for each factor. If no session counts, the study's tables have no rows.
     `versions` gives Rigline's and the paradigm's when an earlier run is repeated, to draw the same resamples.
     """
     register = register.select(
         pl.col("key", "session").cast(pl.Int64),
-        *(pl.col(name).cast(pl.String) for name in ("subject", *SESSION_DETAILS, *factors)),
+        *(pl.col(name).cast(pl.String) for name in ("subject", *SESSION_DETAILS, *_factors_of(register))),
     )
     _refuse_repeats(register.filter(_COUNTS))
     notices = list(notices)
@@ -63,7 +62,7 @@ def assemble_study(
     del measured
     keyed["sessions"] = paradigm.align(keyed.get("sessions", register.select("key")))
     register, design, remarks = make_room(register, keyed, paradigm.labels, design)
-    factors = register.drop("key", *SESSION_KEYS, *SESSION_DETAILS).columns
+    factors = _factors_of(register)
     trial_columns = keyed["trials"].columns if "trials" in keyed else []
     register, design = check_design(register, factors, design, paradigm.labels, trial_columns)
 
@@ -94,6 +93,10 @@ def assemble_study(
         sources=list(sources),
         reference=reference,
     )
+
+
+def _factors_of(register: pl.DataFrame) -> list[str]:
+    return register.drop("key", *SESSION_KEYS, *SESSION_DETAILS).columns
 
 
 def _by_key(table: pl.DataFrame) -> pl.DataFrame:

@@ -11,12 +11,13 @@ from rigline.analysis.files import BadFilesError, PathLike, as_paths, find_files
 from rigline.analysis.profile_set import ProfileLike, ProfileSet
 from rigline.analysis.session_table import subject_names
 from rigline.errors import InputError
-from rigline.events import SECOND, Events
+from rigline.events import Events
 from rigline.events.columns import STANDARD_EVENTS
 from rigline.profiles import Profile
 from rigline.readers import read_bytes
 from rigline.sessions.results import Question
 from rigline.tables.calendar import Days, check_days
+from rigline.tables.events import events_table
 from rigline.text.files import file_bytes
 
 _ASKED_BY_PARADIGMS = (*STANDARD_EVENTS, "reward_off", "correct_side", "response")
@@ -46,16 +47,8 @@ class Session:
 
     def to_frame(self) -> pl.DataFrame:
         """The events as `subject`, `session`, `time` (s), `event` and `label`."""
-        parts = [name.partition(":") for name in self.events.names]
-        return pl.DataFrame({"time": self.events.times / SECOND}).select(
-            pl.lit(self.subject).alias("subject"),
-            pl.lit(self.number, pl.Int64).alias("session"),
-            "time",
-            event=pl.Series([event for event, _, _ in parts], dtype=pl.String).gather(self.events.codes),
-            label=pl.Series([label or None for _, _, label in parts], dtype=pl.String).gather(
-                self.events.codes
-            ),
-        )
+        keys = pl.lit(self.subject).alias("subject"), pl.lit(self.number, pl.Int64).alias("session")
+        return events_table(self.events).select(*keys, pl.all())
 
 
 def read_sessions(

@@ -37,7 +37,7 @@ from rigline.report.figures import EditableCharts, figures_of
 from rigline.report.style import Style, StyleLike, load_style
 from rigline.report.styling import StyledFigures, apply_style
 from rigline.sessions.results import Question
-from rigline.study import SESSION_DETAILS, SESSION_KEYS, Design, Exclusion, Reference, Study, Tables
+from rigline.study import Design, Exclusion, Reference, Study, Tables
 from rigline.tables.calendar import Days, check_days
 from rigline.tables.names import factor_name, plain
 from rigline.tables.numbers import with_numbers
@@ -178,7 +178,6 @@ def analyze(
         used,
         everyone,
         stack([*scorer.take_batches(), *from_tables.measured]),
-        factors=everyone.drop("key", *SESSION_KEYS, *SESSION_DETAILS).columns,
         design=design,
         subject_factors=listed,
         sources=[*everyone["source"].unique(maintain_order=True), *(path.name for path in lists)],

@@ -10,6 +10,11 @@ from rigline.sessions.results import Session
 from rigline.study import SESSION_DETAILS, given_name
 from rigline.tables.names import factor_name
 
+REGISTER_COLUMNS = pl.Schema(
+    {"key": pl.Int64, "subject": pl.String, "session": pl.Int64} | dict.fromkeys(SESSION_DETAILS, pl.String)
+)
+"""The columns that come before a session's factors."""
+
 
 def subject_names(files: EventFiles, sessions: Sequence[Session]) -> list[str]:
     """Each session's animal. One that belongs to no animal, such as `TEST`, keeps the name that it has."""
@@ -19,9 +24,6 @@ def subject_names(files: EventFiles, sessions: Sequence[Session]) -> list[str]:
 
 def session_table(files: EventFiles, sessions: Sequence[Session], keys: Sequence[int]) -> pl.DataFrame:
     """A row for each session, with the key of its measures, its details and its factors."""
-    schema = {"key": pl.Int64, "subject": pl.String, "session": pl.Int64} | dict.fromkeys(
-        SESSION_DETAILS, pl.String
-    )
     rows = [
         (
             *(key, subject, each.number, each.status, "; ".join(each.notes) or None),
@@ -30,7 +32,9 @@ def session_table(files: EventFiles, sessions: Sequence[Session], keys: Sequence
         )
         for key, subject, each in zip(keys, subject_names(files, sessions), sessions, strict=True)
     ]
-    return with_factors(pl.DataFrame(rows, schema=schema, orient="row"), [each.factors for each in sessions])
+    return with_factors(
+        pl.DataFrame(rows, schema=REGISTER_COLUMNS, orient="row"), [each.factors for each in sessions]
+    )
 
 
 def with_factors(register: pl.DataFrame, stated: Sequence[Mapping[str, str]]) -> pl.DataFrame:

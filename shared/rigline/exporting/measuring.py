@@ -20,7 +20,7 @@ from rigline.paradigms.stacking import stack
 from rigline.readers import find_recordings, read_bytes
 from rigline.sessions.local import FoundRecording
 from rigline.sessions.results import Session
-from rigline.study import SESSION_DETAILS, SESSION_KEYS, Design, Study
+from rigline.study import Design, Study
 from rigline.tables.calendar import Days
 from rigline.tables.reading import UserTable
 from rigline.text.files import file_bytes
@@ -115,7 +115,6 @@ class Measured:
             settings,
             register,
             stack([*scorer.take_batches(), *tables.measured]),
-            factors=register.drop("key", *SESSION_KEYS, *SESSION_DETAILS).columns,
             design=Design(),
             subject_factors=animals,
             notices=[*notices, *tables.notices],

@@ -8,12 +8,12 @@ import msgspec
 import polars as pl
 
 from rigline.analysis.assemble import assemble_study
-from rigline.analysis.session_table import with_factors
+from rigline.analysis.session_table import REGISTER_COLUMNS, with_factors
 from rigline.errors import RiglineError
 from rigline.events.statuses import COMPLETE
 from rigline.fingerprint import fingerprint
 from rigline.paradigms import PARADIGMS
-from rigline.study import SESSION_DETAILS, SESSION_KEYS, Design, Reference, Study, Tables
+from rigline.study import Design, Reference, Study, Tables
 from rigline.text.wording import counted
 from rigline.version import __version__
 
@@ -96,10 +96,8 @@ def build_study(inputs: RunInputs, measured: Tables, pooled: pl.DataFrame | None
     statuses = Counter(session.status for session in sessions)
     if not statuses[COMPLETE]:
         raise RiglineError(f"No session counts: {', '.join(f'{n} {why}' for why, n in statuses.items())}.")
-    schema = {"key": pl.Int64, "subject": pl.String, "session": pl.Int64} | dict.fromkeys(
-        SESSION_DETAILS, pl.String
-    )
-    described = pl.DataFrame({name: [getattr(each, name) for each in sessions] for name in schema}, schema)
+    columns = {name: [getattr(each, name) for each in sessions] for name in REGISTER_COLUMNS}
+    described = pl.DataFrame(columns, REGISTER_COLUMNS)
     register = with_factors(described, [session.factors for session in sessions])
     usual, others = inputs.usual_settings()
     notice = (
@@ -112,7 +110,6 @@ def build_study(inputs: RunInputs, measured: Tables, pooled: pl.DataFrame | None
         paradigm.settings.model_validate_json(msgspec.json.encode(usual)),
         register,
         measured,
-        factors=register.drop("key", *SESSION_KEYS, *SESSION_DETAILS).columns,
         design=Design.model_validate(inputs.design),
         subject_factors=pl.DataFrame(labels, infer_schema_length=None) if labels else None,
         sources=list(dict.fromkeys(session.source for session in sessions)),
