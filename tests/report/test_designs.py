@@ -143,9 +143,14 @@ def test_every_printed_p_is_in_the_table_of_reported_tests():
 
 
 @pytest.mark.parametrize(
-    ("dose", "cautioned"), [(lambda a, d: "01"[int(d == 3)], True), (lambda a, d: "01"[(a + d) % 2], False)]
+    ("dose", "cautioned"),
+    [
+        (lambda a, d: "01"[int(d == 3)], True),
+        (lambda a, d: "01"[int(d >= 2 + a % 2)], True),  # All have the drug last, but start it on two days.
+        (lambda a, d: "01"[(a + d) % 2], False),
+    ],
 )
-def test_a_drug_day_that_all_animals_share_may_be_only_their_learning(dose, cautioned):
+def test_a_drug_day_or_order_that_all_animals_share_may_be_only_their_learning(dose, cautioned):
     study = study_of(noise(8, 4) + np.arange(4), columns={"dose": dose})
     answer = leading_answer(compare_blocks(study, Y), factor="dose")
     assert any("a change over the sessions" in caution for caution in answer.cautions) == cautioned

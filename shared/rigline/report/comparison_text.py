@@ -12,7 +12,7 @@ from rigline.report import apa
 from rigline.report.blocks import BLOCK, block_noun
 from rigline.report.document import Findings, TableView
 from rigline.report.measure_tests import AVAILABLE, MIXED, MeasureTests
-from rigline.report.parts import Part
+from rigline.report.parts import Part, levels_taking_turns
 from rigline.study import SESSION_KEYS, Design, Tables
 from rigline.study.conditions import PHASE
 from rigline.text.wording import counted, some_of
@@ -94,16 +94,22 @@ def cautions(model: stats.RepeatedModel, tests: MeasureTests | None, design: Des
         )
 
 
-def same_day_cautions(part: Part) -> Iterator[str]:
-    """A caution for each treatment that was not counterbalanced, as when all animals get a drug on day 4."""
+def order_cautions(part: Part) -> Iterator[str]:
+    """A caution for each treatment that was not counterbalanced.
+
+    That is so if all animals get a drug on day 4, or if all get saline first, whatever the days.
+    """
     sessions = part.study.sessions.join(part.rows, SESSION_KEYS, "semi")
     for factor in part.study.design.within:
-        days = sessions.drop_nulls(factor).select("session", factor).unique()
-        if factor != PHASE and days[factor].n_unique() > 1 and days["session"].is_unique().all():
+        given = sessions.drop_nulls(factor)
+        if factor == PHASE or given[factor].n_unique() < 2:
+            continue
+        same_days = given.select("session", factor).unique()["session"].is_unique().all()
+        if same_days or not levels_taking_turns(given, factor):
             name = factor.replace("_", " ")
             yield (
-                f"The animals had each level of {name} in the same sessions, so a difference by {name} may "
-                "instead be a change over the sessions."
+                f"The animals had the levels of {name} in the same {'sessions' if same_days else 'order'}, "
+                f"so a difference by {name} may instead be a change over the sessions."
             )
 
 

@@ -108,7 +108,7 @@ def compare_part(part: Part, request: Request) -> PartComparison:
     figures = [each.figure for each in measures if each.figure]
     failures = comparison_text.gather((each.label, [each.failure]) for each in measures if each.failure)
     if tested and request.real_sessions:
-        blocks = replace(blocks, notices=[*blocks.notices, *comparison_text.same_day_cautions(part)])
+        blocks = replace(blocks, notices=[*blocks.notices, *comparison_text.order_cautions(part)])
     notices = [*blocks.notices, *_cautions(measures, part)]
     notices += [f"No test of {apa.listing(labels)}: {why}." for why, labels in failures.items()]
     views = [comparison_text.view(tested, design)] if tested else []

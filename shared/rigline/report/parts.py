@@ -111,15 +111,21 @@ def _in_order(sessions: pl.DataFrame, factor: str) -> list[str]:
     return sorted(map(str, ordered_levels(sessions[factor])), key=first.__getitem__)
 
 
-def _stretches(sessions: pl.DataFrame, factor: str, block: int) -> list[str]:
-    """The levels that last over a block, and do not just take turns with the others."""
+def levels_taking_turns(sessions: pl.DataFrame, factor: str) -> set[str]:
+    """The levels that do not come wholly before, or wholly after, each other level in every animal alike."""
     day = pl.col("session")
-    spans = sessions.group_by("subject", factor).agg(first=day.min(), last=day.max(), days=pl.len())
-    lengths = dict(spans.group_by(factor).agg(pl.col("days").median()).rows())
+    spans = sessions.group_by("subject", factor).agg(first=day.min(), last=day.max())
     pairs = spans.join(spans, "subject").filter(pl.col(factor) != pl.col(f"{factor}_right"))
     before, after = pl.col("last") < pl.col("first_right"), pl.col("first") > pl.col("last_right")
     orders = pairs.group_by(factor, f"{factor}_right").agg(fixed=before.all() | after.all())
-    taking_turns = set(orders.filter(~pl.col("fixed"))[factor])
+    return set(orders.filter(~pl.col("fixed"))[factor])
+
+
+def _stretches(sessions: pl.DataFrame, factor: str, block: int) -> list[str]:
+    """The levels that last over a block, and do not just take turns with the others."""
+    days = sessions.group_by("subject", factor).agg(days=pl.len())
+    lengths = dict(days.group_by(factor).agg(pl.col("days").median()).rows())
+    taking_turns = levels_taking_turns(sessions, factor)
 
     def stands_apart(level: str) -> bool:
         longest_other = max(days for other, days in lengths.items() if other != level)

@@ -118,6 +118,14 @@ def test_satiated_against_deprived_sessions_from_licks(tmp_path):
     assert any("had no response" in reason for reason in analysis.tables["exclusions"]["reason"])
 
 
+def test_the_answer_names_a_session_whose_d_prime_is_0_for_want_of_any_response(tmp_path):
+    outcomes = {"keen": ["hit", "hit", "FA", "CR"], "asleep": ["miss", "CR"], "shy": ["hit", "miss", "CR"]}
+    rows = [(subject, 1, outcome) for subject, own in outcomes.items() for outcome in own * 4]
+    pl.DataFrame(rows, ["subject", "session", "outcome"], orient="row").write_csv(tmp_path / "trials.csv")
+    cautions = analyze("gonogo", tmp_path / "trials.csv").findings.opening.cautions
+    assert any("in 1 session (asleep session 1)" in caution for caution in cautions)
+
+
 def test_novices_that_lick_at_everything_differ_from_experts(tmp_path):
     rows = [
         (f"m{animal}", day, outcome)

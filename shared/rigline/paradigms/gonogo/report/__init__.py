@@ -23,6 +23,7 @@ from rigline.report.main_answers import cautions_of, design_answers, figures_for
 from rigline.report.on_request import shows_paper_tests
 from rigline.study import Exclusion, Study
 from rigline.study.conditions import training_sessions
+from rigline.text.wording import counted, some_of
 
 _QUESTION = "Do the animals tell go from no-go, and does their urge to respond fade within a session?"
 _LABELS = ["training"]
@@ -72,8 +73,23 @@ def _opening(
         question=_QUESTION,
         answer=paragraphs,
         figures=[*figures_for(answers), "roc_thirds", "window_rates"],
-        cautions=list(dict.fromkeys([*cautions, *cautions_of(answers)])),
+        cautions=list(dict.fromkeys([*cautions, *_unanswered_sessions(study), *cautions_of(answers)])),
     )
+
+
+def _unanswered_sessions(study: Study[GoNoGoSettings]) -> list[str]:
+    """A caution that names the sessions whose d′ is 0 only because both rates are 0."""
+    silent = study.sessions.filter(hit_rate=0, false_alarm_rate=0)
+    if silent.is_empty():
+        return []
+    names = some_of(
+        f"{subject} session {session}" for subject, session in silent["subject", "session"].rows()
+    )
+    return [
+        f"No go or no-go trial was answered in {counted(len(silent), 'session')} ({names}). Such a session "
+        "counts with d′ = 0, which says nothing of what the animal can tell apart. Exclude it if the sensor "
+        "failed or the animal did not work."
+    ]
 
 
 def _closing_runs(study: Study[GoNoGoSettings]) -> list[Exclusion]:
