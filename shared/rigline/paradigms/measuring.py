@@ -7,7 +7,7 @@ import polars as pl
 
 from rigline.events import Events
 from rigline.paradigms.contract import Paradigm
-from rigline.paradigms.stacking import stack_sessions
+from rigline.paradigms.stacking import stack_sessions, without
 from rigline.study import SettingsT, Tables
 
 
@@ -43,4 +43,4 @@ def measure_stacked(paradigm: Paradigm[SettingsT], scored: Tables, count: int, s
         name: pl.Series("subject", [""]).new_from_index(0, len(table)).to_frame().hstack(table)
         for name, table in {**scored, "sessions": known}.items()
     }
-    return {name: table.drop("subject") for name, table in paradigm.measure(tables, settings).items()}
+    return {name: without(table, "subject") for name, table in paradigm.measure(tables, settings).items()}

@@ -28,11 +28,18 @@ def stack_sessions(sessions: Mapping[int, Tables]) -> Tables:
     return tables
 
 
+def without(table: pl.DataFrame, column: str) -> pl.DataFrame:
+    """The table without a column. `drop` plans a query, which is much of the cost of a live session."""
+    rest = table.clone()
+    rest.drop_in_place(column)
+    return rest
+
+
 def split_sessions(tables: Tables, count: int) -> list[Tables]:
     """Each session's own rows, without `session`, of tables in which that is a position below `count`."""
     sessions: list[Tables] = [{} for _ in range(count)]
     for name, table in tables.items():
-        rows = table.drop("session")
+        rows = without(table, "session")
         if not table["session"].is_sorted():
             rows = rows.sort(table["session"], maintain_order=True)
         sizes = np.bincount(table["session"].to_numpy(), minlength=count)

@@ -1,11 +1,21 @@
 """Measures, expressions, and the errors of a declaration."""
 
+import sqlite3
+from contextlib import closing
+from itertools import chain, product
+from math import fsum, nan
+from statistics import fmean, median
+
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rigline import InputError, RiglineError
+from rigline.paradigms.trials.expressions import evaluate
+from rigline.paradigms.trials.groups import Groups
 from rigline.paradigms.trials.names import refuse_misspelt_names
+from rigline.paradigms.trials.vectors import Vector
 from tests.paradigms.trials.declaring import declared, measured, session
 
 TASK = """
@@ -83,7 +93,6 @@ def test_variables_are_numbers_in_expressions():
         ('{ mean = "avg(latency)" }', "spans trials"),
         ("{ mean = \"(select 1 from read_csv('x'))\" }", "cannot be used here"),
         ("{ mean = \"repeat('x', 1e12)\" }", "cannot be used here"),
-        ('{ mean = "trial' + " % 9" * 40 + '" }', "too involved"),
         ('{ mean = "' + "(" * 900 + "1" + ")" * 900 + '" }', "expression"),
     ],
 )
@@ -154,3 +163,51 @@ def test_any_expression_gives_a_result_or_riglines_own_error(expressions):
             assert len(measured(f'{TASK}m = {{ mean = "{" ".join(words)}" }}', BUSY)["sessions"]) == 1
         except InputError:
             continue
+
+
+def test_an_expression_by_level_may_use_other_expressions_and_single_levels():
+    measures = """
+    half = "trials / 2"
+    speed = { mean = "latency", by = "choice" }
+    scaled = 'speed / half + speed / "speed:large"'
+    """
+    assert measured(TASK + measures, BUSY)["by_choice"]["scaled"].to_list() == [2, 8]
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "a and b",
+        "a or not b",
+        "a = b",
+        "a is distinct from b",
+        "a not in (b, 2)",
+        "a between b and 2",
+        "a % b",
+        "coalesce(nullif(a, b), b)",
+        "case a when b then 1 when 2 then b end",
+        "round(a / 4.0, 1) + round(b / 2.0)",
+    ],
+)
+def test_empty_values_follow_the_rules_of_sql(expression):
+    rows = list(product([None, -3.0, 0.0, 1.0, 2.0], repeat=2))
+    columns = {
+        name: Vector(np.array(own, float)) for name, own in zip("ab", zip(*rows, strict=True), strict=True)
+    }
+    with closing(sqlite3.connect(":memory:")) as database:
+        query = f"select {expression} from (select ? as a, ? as b)"
+        expected = [database.execute(query, row).fetchone()[0] for row in rows]
+    assert evaluate(expression, columns, len(rows)).to_series("").to_list() == expected
+
+
+@given(st.lists(st.lists(st.none() | st.floats(-1e9, 1e9), min_size=1, max_size=20), min_size=1, max_size=6))
+def test_each_groups_summary_is_that_of_its_own_values(groups):
+    firsts, values = np.cumsum([0, *map(len, groups[:-1])]), np.array([*chain(*groups)], float)
+    known = [[value for value in own if value is not None] for own in groups]
+    for kind, summary in {"mean": fmean, "median": median, "sum": fsum, "min": min, "max": max}.items():
+        together = Groups(firsts).summary(kind, values)
+        assert together == pytest.approx(
+            [summary(own) if own else nan for own in known], abs=1e-5, nan_ok=True
+        )
+        alone = Groups(np.array([0])).summary(kind, values[firsts[-1] :].copy())
+        np.testing.assert_array_equal(alone, together[-1:])

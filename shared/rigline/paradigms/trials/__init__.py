@@ -9,6 +9,7 @@ from rigline.errors import RiglineError
 from rigline.events import Events
 from rigline.fitting import ModelFamily
 from rigline.paradigms.contract import Paradigm, Preset
+from rigline.paradigms.stacking import without
 from rigline.paradigms.trials.names import refuse_misspelt_names
 from rigline.paradigms.trials.presets import load_presets
 from rigline.paradigms.trials.scoring import score_sessions
@@ -37,13 +38,13 @@ class Trials(Paradigm[TrialsSettings]):
         return str(settings.get("headline") or first or self.headline)
 
     def score(self, events: Events, settings: TrialsSettings) -> Tables:
-        return {name: table.drop("session") for name, table in score_sessions([events], settings).items()}
+        return {name: without(table, "session") for name, table in score_sessions([events], settings).items()}
 
     def score_many(self, sessions: Sequence[Events], settings: TrialsSettings) -> Tables:
         return score_sessions(sessions, settings)
 
     def has_final_live_trials(self, settings: TrialsSettings) -> bool:
-        from rigline.paradigms.trials.expressions import names_in
+        from rigline.paradigms.trials.parsing import names_in
 
         columns = [each for each in settings.columns.values() if each.is_derived]
         used = (names_in(each.of) if each.expression else {each.of} for each in columns)
@@ -58,7 +59,7 @@ class Trials(Paradigm[TrialsSettings]):
         return measure_sessions(tables, settings)
 
     def align(self, sessions: pl.DataFrame) -> pl.DataFrame:
-        from rigline.paradigms.trials.measures import fill_level_counts
+        from rigline.paradigms.trials.levels import fill_level_counts
 
         return fill_level_counts(sessions)
 

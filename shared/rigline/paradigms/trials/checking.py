@@ -4,19 +4,23 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-import polars as pl
+import numpy as np
 from pydantic import ValidationError
 from pydantic_core import InitErrorDetails
 
 from rigline.errors import suggest
-from rigline.paradigms.trials.expressions import translate, words_compared
-from rigline.paradigms.trials.measures import by_column, with_level_columns
+from rigline.paradigms.trials.expressions import evaluate
+from rigline.paradigms.trials.levels import absent_levels, by_column
+from rigline.paradigms.trials.parsing import words_compared
 from rigline.paradigms.trials.settings import Curve, TrialsSettings
+from rigline.paradigms.trials.vectors import Vector
 from rigline.profiles.names import TRIAL_TYPE
 from rigline.study import SESSION_DETAILS, SESSION_KEYS
 
 _NAME = re.compile(r"[^\W\d]\w{0,59}")
 _RESERVED = {*SESSION_KEYS, "trial", "trials", "onset", "key", "block", "warning"}
+_NO_ROWS = Vector(np.empty(0))
+"""An expression is checked by computing it on no rows."""
 
 
 def check_declaration(task: TrialsSettings) -> None:
@@ -24,11 +28,11 @@ def check_declaration(task: TrialsSettings) -> None:
     with _at("end"):
         if task.end and not task.start:
             raise ValueError("it needs `start`")
-    variables: dict[str, pl.DataType] = dict.fromkeys(task.variables, pl.Float64())
+    variables = dict.fromkeys(task.variables, _NO_ROWS)
     with _at("variables"):
         if taken := _RESERVED.intersection(variables):
             raise ValueError(f"Rigline uses the name {min(taken)!r} itself")
-    columns = {"trial": pl.Int64(), "onset": pl.Float64(), "trials": pl.Int64(), **variables}
+    columns = dict.fromkeys(["trial", "onset", "trials", *variables], _NO_ROWS)
     for name, column in task.columns.items():
         with _at("columns", name):
             _check_name(name, variables)
@@ -38,8 +42,8 @@ def check_declaration(task: TrialsSettings) -> None:
                 raise ValueError(
                     f"there is no {column.previous!r} above it. {suggest(column.previous, columns)}"
                 )
-            columns[name] = pl.Float64()
-    _check_measures(task, columns, {"trials": pl.Int64(), **variables})
+            columns[name] = _NO_ROWS
+    _check_measures(task, columns, {"trials": _NO_ROWS, **variables})
     for name, curve in task.curves.items():
         with _at("curves", name):
             _check_name(name, set())
@@ -55,9 +59,7 @@ def check_declaration(task: TrialsSettings) -> None:
             )
 
 
-def _check_measures(
-    task: TrialsSettings, columns: Mapping[str, pl.DataType], measures: dict[str, pl.DataType]
-) -> None:
+def _check_measures(task: TrialsSettings, columns: Mapping[str, Vector], measures: dict[str, Vector]) -> None:
     for name, measure in task.measures.items():
         with _at("measures", name):
             _check_name(
@@ -65,9 +67,7 @@ def _check_measures(
                 {*task.variables, *SESSION_DETAILS, *(f"{c.measure}_trials" for c in task.curves.values())},
             )
             if measure.expression:
-                translate(
-                    measure.expression, with_level_columns(pl.DataFrame(schema=measures), task, name).schema
-                )
+                evaluate(measure.of, measures | absent_levels(task, measure.of, measures), 0)
                 by_column(task, name)
             else:
                 for text in filter(None, (measure.of, measure.where)):
@@ -76,7 +76,7 @@ def _check_measures(
                 raise ValueError(f"there is no column {measure.by!r}. {suggest(measure.by, known)}")
             if measure.by in task.measures:
                 raise ValueError(f"{measure.by!r} names both a column and a measure, so it cannot be `by`")
-            measures[name] = pl.Float64()
+            measures[name] = _NO_ROWS
 
 
 def _check_curve(task: TrialsSettings, curve: Curve) -> None:
@@ -95,9 +95,9 @@ def _check_name(name: str, taken: Mapping[str, object] | set[str]) -> None:
         raise ValueError(f"the name {name!r} is taken; choose another")
 
 
-def _check_expression(task: TrialsSettings, text: str, columns: Mapping[str, pl.DataType]) -> None:
+def _check_expression(task: TrialsSettings, text: str, columns: Mapping[str, Vector]) -> None:
     """A misspelt label would never match, and give 0 in silence."""
-    translate(text, columns)
+    evaluate(text, columns, 0)
     for name, word in words_compared(text):
         parts = (event.partition(":") for event in task.named_events)
         labels = [label for event, _, label in parts if event == task.labelled_event(name) and label]

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from rigline.paradigms.trials.expressions import names_in
+from rigline.paradigms.trials.parsing import names_in
 from rigline.paradigms.trials.settings import TrialsSettings
 from rigline.tables.names import factor_name
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from rigline.errors import RiglineError
-from rigline.paradigms.trials.measures import by_column
+from rigline.paradigms.trials.levels import by_column
 from rigline.paradigms.trials.settings import Curve, TrialsSettings
 from rigline.paradigms.trials.shapes import SHAPES, Points
 from rigline.progress import Progress

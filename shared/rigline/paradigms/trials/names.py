@@ -70,15 +70,11 @@ def _mistyped_labels(task: TrialsSettings, known: Collection[str]) -> list[str]:
 
     An absent label alone is no mistake, as an animal may never choose that side.
     """
-    from rigline.paradigms.trials.expressions import words_compared
+    from rigline.paradigms.trials.parsing import words_compared
 
-    texts = [column.expression for column in task.columns.values()]
-    texts += [
-        text for each in task.measures.values() if not each.expression for text in (each.of, each.where)
-    ]
     asked = {
         f"{event}:{word}"
-        for text in filter(None, texts)
+        for text in task.trial_expressions
         for name, word in words_compared(text)
         if (event := task.labelled_event(name))
     }

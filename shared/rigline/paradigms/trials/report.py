@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rigline.paradigms.trials.measures import by_column
+from rigline.paradigms.trials.levels import by_column
 from rigline.paradigms.trials.settings import TrialsSettings
 from rigline.report.comparisons import compare_blocks
 from rigline.report.document import Findings, Notice, Opening, Section, TableView

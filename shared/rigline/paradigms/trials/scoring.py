@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from rigline.errors import RiglineError
 from rigline.events import SECOND, Events, Times
 from rigline.events.cues import Windows
-from rigline.events.values import Value, value_text
+from rigline.events.values import Value
 from rigline.events.visits import find_visits
 from rigline.paradigms.trials.names import absent_names, visit_edges
 from rigline.paradigms.trials.settings import Column, TrialsSettings
 from rigline.paradigms.trials.spans import TrialFinder
 from rigline.paradigms.trials.value_columns import ValueFinder, count_untimed_trials
+from rigline.paradigms.trials.vectors import exact_text, take
 from rigline.study import Tables
 
 
@@ -104,7 +105,7 @@ def _event_column(column: Column, finder: TrialFinder) -> pl.Series:
     if column.latency:
         return _where(happened, (line.times.take(chosen, mode="clip") - window.anchors) / SECOND)
     labels = pl.Series([name.partition(":")[2] or None for name in line.names], dtype=pl.String)
-    return labels.gather(line.codes.take(chosen, mode="clip") * happened)
+    return take(labels, line.codes.take(chosen, mode="clip") * happened)
 
 
 def _where(known: NDArray[np.bool_], values: NDArray[np.generic]) -> pl.Series:
@@ -148,4 +149,6 @@ def _value_series(name: str, values: list[Value | None]) -> pl.Series:
     kinds = set(map(type, values))
     if str not in kinds:
         return pl.Series(name, values, pl.Float64 if float in kinds else pl.Null)
-    return pl.Series(name, [None if value is None else value_text(value) for value in values], pl.String)
+    return pl.Series(
+        name, [exact_text(each) if isinstance(each, float) else each for each in values], pl.String
+    )

@@ -173,6 +173,13 @@ class TrialsSettings(Settings):
             check_declaration(self)
         return self
 
+    @property
+    def trial_expressions(self) -> list[str]:
+        """The expressions that are computed for each trial, in columns and in measures."""
+        texts = [column.expression for column in self.columns.values()]
+        texts += [text for m in self.measures.values() if not m.expression for text in (m.of, m.where)]
+        return list(filter(None, texts))
+
     def counters(self, sessions: pl.DataFrame) -> list[str]:
         from rigline.paradigms.trials.counters import find_counters
 
