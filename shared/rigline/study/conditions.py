@@ -21,6 +21,8 @@ _RECORD = re.compile(
     r"|notes?|comments?|remarks?|file|filename)(?![a-z])|^(start |end |run )?time$|^day$"
 )
 """The names of columns in which labs keep their records. They are conditions only if the design says so."""
+_DRUG = re.compile(r"(?<![a-z])(dos(e|age)|drug|injection|infusion)s?(?![a-z])")
+"""The names of columns that are treatments even if only a small group has them. One animal may be a slip."""
 
 
 class Condition(NamedTuple):
@@ -34,8 +36,8 @@ def varying_factors(study: Study[Any]) -> list[str]:
     """The factors across which an animal's sessions must not be pooled.
 
     They are the design's within factors, the phase if it changes, and any other column that looks like a
-    treatment: it has at most 8 levels, and changes in at least a quarter of the animals. Factors that the
-    design names in `pool` are left out.
+    treatment: it has at most 8 levels, and changes in at least a quarter of the animals, or in two of them
+    if it is named for a drug. Factors that the design names in `pool` are left out.
     """
     design, sessions = study.design, study.sessions
     found = list(design.within)
@@ -62,7 +64,7 @@ def _is_condition(sessions: pl.DataFrame, name: str) -> bool:
     # A drug column is often blank until the drug days. Blanks after a value, as of sex, are no change.
     changes = level.forward_fill().n_unique() > 1
     animals = sessions.group_by("subject").agg(changes)[name]
-    return 4 * animals.sum() >= len(animals)
+    return 4 * animals.sum() >= len(animals) or (animals.sum() >= 2 and bool(_DRUG.search(name)))
 
 
 def training_sessions(study: Study[Any]) -> pl.DataFrame:
