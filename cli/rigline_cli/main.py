@@ -1,6 +1,7 @@
 """Builds the command from its parts, and turns Rigline's errors into one message."""
 
 import importlib
+import os
 import pkgutil
 import sys
 from typing import Annotated
@@ -45,6 +46,8 @@ def build_app() -> typer.Typer:
 def main() -> None:
     """Run the `rigline` command. An expected failure prints one message and exits with status 1."""
     collect_garbage_seldom()
+    # Rigline's matrices are small, and idle BLAS threads spin on the cores that fitting and drawing need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         build_app()()
     except RiglineError as error:

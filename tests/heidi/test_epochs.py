@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import norm
 
 from rigline.fitting import Plan, fit_models
-from rigline.heidi.epochs import MODELS, Lever, epoch_rates, simulate_lever
+from rigline.heidi.epochs import MODELS, Lever, epoch_rates, pool_levers, simulate_lever
 from rigline.heidi.learning import epoch_model
 from rigline.heidi.predictions import simulate
 from rigline.heidi.request import Simulation
@@ -77,3 +77,20 @@ def test_its_own_starts_do_as_well_as_a_wide_search_on_animals_unlike_the_model(
     wide = np.array([fit.nll for fit in fit_models([replace(m, starts=None) for m in MODELS], animals)])
     assert (own <= wide + 1e-3).all()
     assert (own[1::2] <= own[::2] + 1e-9).all()
+
+
+def test_pooling_levers_with_the_same_rewards_leaves_the_likelihood_as_it_was():
+    random = np.random.default_rng(0)
+    schedules = [np.ones(12, dtype=bool), np.arange(12) % 2 == 0]
+    levers = [
+        Lever(schedules[n % 2], random.gamma(1, size=(5, 2, 12)), (random.random((5, 2, 12)) < 0.6) * 1.0)
+        for n in range(7)
+    ]
+    pooled, model, points = pool_levers(levers), MODELS[1], random.uniform(0.1, 0.9, (3, 5))
+    assert len(pooled) == 2
+    assert model.likelihood.count(pooled) == sum(lever.counted.sum() for lever in levers)
+    apart, together = (
+        model.likelihood.derivatives(each, points, model.parameters) for each in (levers, pooled)
+    )
+    for expected, found in zip(apart, together, strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-9)

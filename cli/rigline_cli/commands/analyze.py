@@ -7,26 +7,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from rigline_cli import options
 from rigline_cli.progress import progress_bars
+from rigline_cli.study_options import StudyOptions, with_study_options
 
 
+@with_study_options
 def analyze(
+    given: StudyOptions,
     paradigm: Annotated[str, Argument(help="Such as magazine; operant for any task, table for any table.")],
     files: Annotated[list[Path], Argument(help="Event files, tables, or folders of them.", readable=False)],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the report and its tables.")],
-    profile: options.Profiles = None,
-    sheet: options.Sheet = None,
-    column: options.Columns = None,
     measure: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="For `table`: a column to compare. Repeatable.")
     ] = None,
-    block: options.Block = 1,
-    between: options.Between = None,
-    within: options.Within = None,
-    pool: options.Pool = None,
-    subjects: options.Subjects = None,
-    settings: options.TaskSettings = None,
     extras: Annotated[
         list[str] | None, Option("--with", metavar="EXTRA", help="One of the slow analyses. Repeatable.")
     ] = None,
@@ -43,12 +36,9 @@ def analyze(
     every_animal: Annotated[
         bool, Option("--every-animal", help="Draw per-animal figures for a large cohort too.")
     ] = False,
-    skip_bad: options.SkipBad = False,
     style: Annotated[
         Path | None, Option(metavar="FILE", help="A journal's width, font and colours for the figures.")
     ] = None,
-    days: options.Days = "squad",
-    accept_defaults: options.AcceptDefaults = False,
 ) -> None:
     """Turn files or folders into a report and tidy tables, with no server."""
     from rigline.report.drawing import background_painter
@@ -56,38 +46,20 @@ def analyze(
     # Loading the libraries makes a million objects and no garbage, and is most of a small analysis.
     gc.set_threshold(200_000)
     with background_painter(), progress_bars() as progress:
-        from rigline import analysis
         from rigline.analysis.event_files import OPEN_QUESTION
-        from rigline.analysis.options import read_pairs, typed_settings
         from rigline.analysis.outputs import check_folder
-        from rigline.paradigms import PARADIGMS
         from rigline.sessions.printing import question_texts
-        from rigline.study import Settings
-        from rigline.tables.calendar import check_days
         from rigline.text.wording import counted
 
-        model = Settings if paradigm == "table" else PARADIGMS.get(paradigm).settings
-        check_folder(out, [*files, *filter(None, (subjects, reference))])
-        result = analysis.analyze(
+        check_folder(out, [*files, *filter(None, (given.subjects, reference))])
+        result = given.analyze(
             paradigm,
             files,
-            profile=profile,
-            sheet=sheet,
-            columns=read_pairs(column or (), "--column"),
             measures=measure or (),
-            block=block,
-            between=between or (),
-            within=within or (),
-            pool=pool or (),
-            subjects=subjects,
-            settings=typed_settings(model, read_pairs(settings or (), "--set")),
             extras=extras or (),
             peri=peri or (),
             reference=reference,
             every_animal=every_animal,
-            skip_bad=skip_bad,
-            days=check_days(days),
-            accept_defaults=accept_defaults,
             style=style,
             progress=progress,
         )

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from rigline_cli import options
 from rigline_cli.progress import progress_bars
 
 
@@ -22,10 +23,8 @@ def hurdle(
             metavar="TERMS", help="Random effects to compare, such as 1 or 'response * lever'. Repeatable."
         ),
     ] = None,
-    sheet: Annotated[str | None, Option(metavar="S", help="The workbook's sheet.")] = None,
-    column: Annotated[
-        list[str] | None, Option(metavar="OURS=YOURS", help="Name a column, as in subject=Rat. Repeatable.")
-    ] = None,
+    sheet: options.Sheet = None,
+    column: options.Columns = None,
     chains: Annotated[int | None, Option(metavar="N", help="Markov chains.")] = None,
     draws: Annotated[int | None, Option(metavar="N", help="Draws kept from each chain.")] = None,
     warmup: Annotated[int | None, Option(metavar="N", help="Draws that tune each chain first.")] = None,
@@ -39,6 +38,7 @@ def hurdle(
     from rigline.hurdle.findings import hurdle_findings
     from rigline.hurdle.table import RATES, study_of_rates
     from rigline.report.bundle import build_report
+    from rigline.report.drawing import background_painter
     from rigline.sampler.settings import Sampling
     from rigline.tables.reading import read_table
     from rigline.text.files import file_bytes
@@ -53,10 +53,10 @@ def hurdle(
     check_folder(out, [table])
     columns = read_pairs(column or (), "--column")
     rates = read_table(file_bytes(table), table.name, [RATES], sheet=sheet, columns=columns)
-    with progress_bars() as progress:
+    with background_painter(), progress_bars() as progress:
         study = study_of_rates(rates, factor or (), random or (), sampling, progress)
-    findings = hurdle_findings(study.tables)
-    write_outputs(out, build_report(study, findings), [table])
+        findings = hurdle_findings(study.tables)
+        write_outputs(out, build_report(study, findings), [table])
     for notice in (*study.notices, *study.tables["hurdle_notes"]["note"]):
         print(f"note: {notice}", file=sys.stderr)
     print(*findings.results, out / "report.html", sep="\n")

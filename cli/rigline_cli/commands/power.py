@@ -10,13 +10,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from rigline_cli import options
 from rigline_cli.progress import progress_bars
+from rigline_cli.study_options import StudyOptions, with_study_options
 
 _MOST_PROCESSES = 8
 
 
+@with_study_options
 def power(
+    given: StudyOptions,
     paradigm: Annotated[str, Argument(help="As for analyze; table for any table.")],
     pilot: Annotated[list[Path], Argument(help="The pilot's files or folders.", readable=False)],
     effect: Annotated[str, Option(metavar="TERM", help="The term to detect, such as group or group:block.")],
@@ -38,28 +40,11 @@ def power(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="A folder for the figure, table and text.")
     ] = None,
-    profile: options.Profiles = None,
-    sheet: options.Sheet = None,
-    column: options.Columns = None,
-    block: options.Block = 1,
-    between: options.Between = None,
-    within: options.Within = None,
-    pool: options.Pool = None,
-    subjects: options.Subjects = None,
-    settings: options.TaskSettings = None,
-    skip_bad: options.SkipBad = False,
-    days: options.Days = "squad",
-    accept_defaults: options.AcceptDefaults = False,
 ) -> None:
     """Find how many animals an experiment needs, by simulating it from a pilot."""
-    from rigline import analysis
     from rigline import power as planning
-    from rigline.analysis.options import read_pairs, typed_settings
     from rigline.analysis.outputs import check_folder
-    from rigline.paradigms import PARADIGMS
     from rigline.power.run import ALWAYS_WRITTEN
-    from rigline.study import Settings
-    from rigline.tables.calendar import check_days
 
     request = planning.PowerRequest.checked(
         effect=effect,
@@ -72,26 +57,13 @@ def power(
         runs=runs,
     )
     is_table = paradigm == "table"
-    model = Settings if is_table else PARADIGMS.get(paradigm).settings
     if out:
-        check_folder(out, [*pilot, *filter(None, [subjects])], ALWAYS_WRITTEN)
+        check_folder(out, [*pilot, *filter(None, [given.subjects])], ALWAYS_WRITTEN)
     with _started_pool() as workers, progress_bars() as progress:
-        analysed = analysis.analyze(
+        analysed = given.analyze(
             paradigm,
             pilot,
-            profile=profile,
-            sheet=sheet,
-            columns=read_pairs(column or (), "--column"),
             measures=measure if is_table and measure else (),
-            block=block,
-            between=between or (),
-            within=within or (),
-            pool=pool or (),
-            subjects=subjects,
-            settings=typed_settings(model, read_pairs(settings or (), "--set")),
-            skip_bad=skip_bad,
-            days=check_days(days),
-            accept_defaults=accept_defaults,
             progress=progress,
         )
         result = planning.power(analysed, **request.model_dump(), pool=workers, progress=progress)

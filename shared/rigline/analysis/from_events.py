@@ -40,7 +40,7 @@ class Scorer(Generic[SettingsT]):
     """Each session is scored and measured with its own profile's settings, as the services do it."""
 
     def __init__(self, paradigm: Paradigm[SettingsT], overrides: Mapping[str, Any], aligner: Aligner) -> None:
-        self._paradigm, self._overrides, self._aligner = paradigm, overrides, aligner
+        self.paradigm, self._overrides, self._aligner = paradigm, overrides, aligner
         self._batches: dict[int, _Batch[SettingsT]] = {}
         self._measured: list[Tables] = []
         self.failures: dict[int, str] = {}
@@ -49,9 +49,7 @@ class Scorer(Generic[SettingsT]):
     def add(self, key: int, profile: Profile, events: Events) -> None:
         """Take one session, whose measures will have this key."""
         if id(profile) not in self._batches:
-            self._batches[id(profile)] = _Batch(
-                profile, settings_of(self._paradigm, profile, self._overrides)
-            )
+            self._batches[id(profile)] = _Batch(profile, settings_of(self.paradigm, profile, self._overrides))
         batch = self._batches[id(profile)]
         batch.keys.add(key)
         batch.waiting[key] = events
@@ -90,7 +88,7 @@ class Scorer(Generic[SettingsT]):
     def _measure(self, batch: _Batch[SettingsT], keys: list[int], sessions: list[Events]) -> None:
         """If scoring fails, halve the sessions until the one that fails stands alone."""
         try:
-            scored = self._paradigm.score_many(sessions, batch.settings)
+            scored = self.paradigm.score_many(sessions, batch.settings)
         except RiglineError as error:
             if half := len(keys) // 2:
                 self._measure(batch, keys[:half], sessions[:half])
@@ -99,7 +97,7 @@ class Scorer(Generic[SettingsT]):
                 self.failures[keys[0]] = str(error)
             return
         self._aligner.add(keys, batch.profile, sessions, scored)
-        measured = measure_stacked(self._paradigm, scored, len(keys), batch.settings)
+        measured = measure_stacked(self.paradigm, scored, len(keys), batch.settings)
         key = pl.lit(pl.Series(keys, dtype=pl.Int64)).gather(pl.col("session"))
         self._measured.append(
             {name: table.with_columns(_OWN_TEXT, session=key) for name, table in measured.items()}

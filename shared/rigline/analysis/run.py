@@ -8,19 +8,14 @@ from typing import Any, Self
 
 import polars as pl
 
-from rigline.analysis.animals import (
-    listed_statements,
-    one_spelling_of_levels,
-    shared_names_notice,
-    under_distinct_names,
-)
+from rigline.analysis.animals import listed_statements, shared_names_notice
 from rigline.analysis.any_table import choose_paradigm
 from rigline.analysis.around import Aligner, PeriLike
-from rigline.analysis.assemble import assemble_study
 from rigline.analysis.content import content_digest
 from rigline.analysis.event_files import EventFiles
 from rigline.analysis.files import BadFilesError, PathLike, as_paths, find_files
 from rigline.analysis.from_events import Scorer
+from rigline.analysis.from_files import study_of_files
 from rigline.analysis.from_tables import TableSessions, measure_tables, read_paradigm_table, with_trial_extras
 from rigline.analysis.outputs import write_outputs
 from rigline.analysis.profile_set import ProfileLike, ProfileSet, one_of, settings_of
@@ -28,7 +23,6 @@ from rigline.analysis.stages import check_extras, days_method, run_stages
 from rigline.errors import InputError, RiglineError
 from rigline.events.statuses import COMPLETE
 from rigline.paradigms import Paradigm
-from rigline.paradigms.stacking import stack
 from rigline.progress import Progress, quietly
 from rigline.readers import find_recordings
 from rigline.report.bundle import build_report, output_tables
@@ -169,25 +163,17 @@ def analyze(
     aligner.check()
     if not accept_defaults:
         event_files.stop_if_urgent()
-    everyone, listed, respelt = one_spelling_of_levels(
-        everyone, under_distinct_names(listed, event_files.account)
-    )
 
-    study = assemble_study(
-        task,
-        used,
+    study = study_of_files(
+        scorer,
+        from_tables,
         everyone,
-        stack([*scorer.take_batches(), *from_tables.measured]),
+        event_files.account,
+        settings=used,
         design=design,
-        subject_factors=listed,
+        listed=listed,
         sources=[*everyone["source"].unique(maintain_order=True), *(path.name for path in lists)],
-        notices=[
-            *notices,
-            *event_files.notices(),
-            *shared_names_notice(event_files.account),
-            *respelt,
-            *from_tables.notices,
-        ],
+        notices=[*notices, *event_files.notices(), *shared_names_notice(event_files.account)],
         reference=_as_reference(pooled, reference),
     )
     skipped = [Exclusion(None, f"skipped: {problem}") for problem in problems]

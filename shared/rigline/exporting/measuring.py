@@ -7,16 +7,15 @@ from typing import Any, NamedTuple
 import polars as pl
 from msgspec.structs import replace
 
-from rigline.analysis.animals import listed_statements, one_spelling_of_levels, under_distinct_names
+from rigline.analysis.animals import listed_statements
 from rigline.analysis.around import Aligner
-from rigline.analysis.assemble import assemble_study
 from rigline.analysis.event_files import EventFiles
 from rigline.analysis.from_events import Scorer
+from rigline.analysis.from_files import study_of_files
 from rigline.analysis.from_tables import measure_tables, read_paradigm_table, with_trial_extras
 from rigline.analysis.profile_set import ProfileLike, ProfileSet, one_of, settings_of
 from rigline.errors import InputError
 from rigline.paradigms import FALLBACK, PARADIGMS
-from rigline.paradigms.stacking import stack
 from rigline.readers import find_recordings, read_bytes
 from rigline.sessions.local import FoundRecording
 from rigline.sessions.results import Session
@@ -107,17 +106,8 @@ class Measured:
         files.problems += tables.problems
         if (register := pl.concat([register, *tables.registers], how="diagonal")).is_empty():
             return None
-        register, animals, notices = one_spelling_of_levels(
-            register, under_distinct_names(listed, files.account)
-        )
-        study = assemble_study(
-            paradigm,
-            settings,
-            register,
-            stack([*scorer.take_batches(), *tables.measured]),
-            design=Design(),
-            subject_factors=animals,
-            notices=[*notices, *tables.notices],
+        study = study_of_files(
+            scorer, tables, register, files.account, settings=settings, design=Design(), listed=listed
         )
         if tables.trial_extras and "trials" in study.tables:
             study = study.with_tables(

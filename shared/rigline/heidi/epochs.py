@@ -46,7 +46,9 @@ class Lever:
     rewarded: Flags
     rates: Floats
     counted: Floats
-    """1 for a rate that is fitted, else 0."""
+    """1 for a rate that is fitted, else 0. After `pool_levers`, how many rates each one is the mean of."""
+    scatter: float = 0.0
+    """After `pool_levers`, the sum of the squared distances of those rates from their means."""
 
     @cached_property
     def observations(self) -> int:
@@ -55,6 +57,24 @@ class Lever:
 
 Levers = Sequence[Lever]
 """An animal's or a group's data. Each lever has its own associations, and all share the parameters."""
+
+
+def pool_levers(levers: Levers) -> Levers:
+    """Merge the levers that had the same rewards, for which the model predicts the same rates.
+
+    The likelihood stays as it was, and a group then takes no longer to fit than one animal.
+    """
+    alike: dict[tuple[bytes, int], list[Lever]] = {}
+    for lever in levers:
+        alike.setdefault((lever.rewarded.tobytes(), len(lever.rates)), []).append(lever)
+    pooled = []
+    for own in alike.values():
+        rates, counted = np.array([each.rates for each in own]), np.array([each.counted for each in own])
+        counts = counted.sum(axis=0)
+        means = (counted * rates).sum(axis=0) / np.maximum(counts, 1)
+        scatter = (counted * (rates - means) ** 2).sum() + sum(each.scatter for each in own)
+        pooled.append(Lever(own[0].rewarded, means, counts, float(scatter)))
+    return pooled
 
 
 def epoch_rates(values: Values, rewarded: Flags, epochs: int = _EPOCHS) -> Floats:
@@ -87,7 +107,9 @@ class _NormalErrors(Likelihood[Levers]):
 def _products(data: Levers, points: Floats) -> Floats:
     full = np.zeros((len(points), len(PARAMETERS)))
     full[:, : points.shape[1]] = points
-    return np.asarray(sum(error_products(full, lever.rewarded, lever.rates, lever.counted) for lever in data))
+    products = np.asarray(sum(error_products(full, each.rewarded, each.rates, each.counted) for each in data))
+    products[:, 0, 0] += sum(lever.scatter for lever in data)
+    return products
 
 
 def _spread(products: Floats, count: int) -> Floats:

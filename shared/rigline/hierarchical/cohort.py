@@ -121,5 +121,5 @@ def _check_size(levels: dict[str, list[str]], within: Sequence[str]) -> None:
             sizes = " × ".join(f"{len(levels[name])} of {name}" for name in names)
             raise RiglineError(
                 f"The factors give {what} {cells} conditions ({sizes}), and a hierarchical fit takes at most "
-                f"{most}. Name fewer factors, or pool across one with --pool."
+                f"{most}. Name fewer factors, or pool across one."
             )

@@ -52,7 +52,7 @@ def effect_figure(effects: pl.DataFrame, model: str) -> Figure:
         rows,
         26 * rows["row"].n_unique() + 10,
         alt.Chart().mark_rule(color=GREY, strokeDash=[4, 3]).encode(_x("zero", title)),
-        base.mark_rule(strokeWidth=2).encode(_x("own_low", title), x2="own_high:Q"),
+        base.mark_rule(strokeWidth=2).encode(_x("own_low", title), alt.X2("own_high:Q")),
         base.mark_circle(size=55, opacity=1).encode(_x("own_mean", title)),
     )
     caption = (
@@ -72,7 +72,7 @@ def animal_figure(animals: pl.DataFrame, cells: pl.DataFrame) -> Figure:
         rows,
         46 * rows["row"].n_unique() + 10,
         base.mark_circle(size=22, opacity=0.7, color=GREY).encode(_x("animal")),
-        base.mark_rule(strokeWidth=2).encode(_x("low"), x2="high:Q"),
+        base.mark_rule(strokeWidth=2).encode(_x("low"), alt.X2("high:Q")),
         base.mark_circle(size=55, opacity=1).encode(_x("mean")),
     )
     caption = (
@@ -105,7 +105,7 @@ def _single_measures(checks: pl.DataFrame) -> Figure:
     chart = _in_panels(
         rows,
         band * rows["row"].n_unique() + 10,
-        predicted.mark_rule(strokeWidth=2.5).encode(_x("low"), x2="high:Q"),
+        predicted.mark_rule(strokeWidth=2.5).encode(_x("low"), alt.X2("high:Q")),
         predicted.mark_circle(size=36, opacity=1).encode(_x("predicted")),
         base.mark_tick(color=INK, thickness=2, size=band - 8, opacity=1).encode(_x("observed")),
     )
@@ -129,7 +129,7 @@ def _curve(curve: pl.DataFrame, name: str) -> Figure:
     chart = _in_panels(
         rows,
         150,
-        base.mark_area(color=SKY, opacity=0.5).encode(alt.Y("low:Q", **y), y2="high:Q"),
+        base.mark_area(color=SKY, opacity=0.5).encode(alt.Y("low:Q", **y), alt.Y2("high:Q")),
         base.mark_line(color=INK, point={"color": INK, "size": 14}).encode(alt.Y("observed:Q", **y)),
     )
     caption = f"The line is what the animals did, and the band holds 95% of the {model} model's simulations."

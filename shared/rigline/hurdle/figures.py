@@ -85,8 +85,8 @@ def contrast_plot(name: str, contrasts: pl.DataFrame) -> Figure:
         alt.Color("verdict:N", title=None, scale=_VERDICTS, legend=alt.Legend(orient="top")),
     )
     chart = alt.layer(
-        band.encode(alt.X("low:Q", title=title, axis=alt.Axis(tickCount=6)), x2="high:Q"),
-        base.mark_rule(strokeWidth=2).encode(alt.X("hdi_low:Q", title=title), x2="hdi_high:Q"),
+        band.encode(alt.X("low:Q", title=title, axis=alt.Axis(tickCount=6)), alt.X2("high:Q")),
+        base.mark_rule(strokeWidth=2).encode(alt.X("hdi_low:Q", title=title), alt.X2("hdi_high:Q")),
         base.mark_circle(size=45, opacity=1).encode(alt.X("median:Q", title=title)),
         width=340,
         height=17 * len(rows) + 10,
@@ -115,7 +115,7 @@ def predictive_plot(name: str, check: pl.DataFrame) -> Figure:
     )
     band = base.mark_area(opacity=0.5).encode(
         alt.Y("predicted_low:Q", **y),
-        y2="predicted_high:Q",
+        alt.Y2("predicted_high:Q"),
         color=alt.Color("band:N", title=None, scale=colours),
     )
     line = base.mark_line().encode(

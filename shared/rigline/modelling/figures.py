@@ -65,7 +65,7 @@ def residual_figure(model: MixedModel) -> Figure:
     panels = [alt.layer(dots.encode(fitted, residual), charts.reference_line(y=0), data=rows)]
     if model.design.family == "normal":
         quantile = alt.X("quantile:Q", title="Normal quantile")
-        diagonal = alt.Chart().mark_line(color=INK, strokeWidth=0.75).encode(quantile, y="quantile:Q")
+        diagonal = alt.Chart().mark_line(color=INK, strokeWidth=0.75).encode(quantile, alt.Y("quantile:Q"))
         panels.append(alt.layer(dots.encode(quantile, residual), diagonal, data=rows))
         caption += " Normal residuals follow the line on the right."
     return Figure(name="residuals", title="Residuals", caption=caption, chart=alt.hconcat(*panels), data=rows)

@@ -74,7 +74,7 @@ def fair_to_compare(
         return only_sessions(study, others), [caution]
     return without_own_classes(study, labels), [
         f"There is no test by {names}, as those classes were made from these same sessions. Compare them on "
-        f"other days or another task, or see the circular tests with --with {PAPER_TESTS}."
+        f"other days or another task, or see the circular tests with the extra “{PAPER_TESTS}”."
     ]
 
 

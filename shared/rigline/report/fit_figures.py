@@ -10,6 +10,7 @@ from polars import col
 from rigline.fitting import Model, condition_columns
 from rigline.report import charts
 from rigline.report.document import Figure, Notice
+from rigline.report.on_request import EVERY_ANIMAL
 from rigline.report.theme import INK
 from rigline.study import Study
 from rigline.study.conditions import condition_label
@@ -58,12 +59,12 @@ def interval_figures(study: Study[Any], model: Model[Any]) -> Iterator[Figure | 
     rows = data.select("low", "high", "estimate", col("parameter").replace(titles), fit=fit_label(data))
     fits = charts.levels(rows["fit"])
     if len(fits) > charts.MAX_PANELS and not study.design.every_animal:
-        yield Notice("intervals.csv has each animal's intervals. Use --every-animal to draw them.")
+        yield Notice(f"intervals.csv has each animal's intervals. Use {EVERY_ANIMAL} to draw them.")
         return
     base = alt.Chart().encode(alt.Y("fit:N", title=None, scale=alt.Scale(domain=fits)))
     x: dict[str, Any] = {"title": None, "axis": alt.Axis(tickCount=4, grid=True)}
     chart = alt.layer(
-        base.mark_rule(strokeWidth=1.25).encode(alt.X("low:Q", **x), x2="high:Q"),
+        base.mark_rule(strokeWidth=1.25).encode(alt.X("low:Q", **x), alt.X2("high:Q")),
         base.mark_circle(size=36, opacity=1, color=INK).encode(alt.X("estimate:Q", **x)),
         data=rows,
         width=min(300, 640 // len(titles) - 16),

@@ -1,4 +1,7 @@
-"""Parts of a report that are shown on request, as with `--with models`."""
+"""Parts of a report that are shown on request, as with `--with models`.
+
+The commands and the dashboard show the same reports, so a report names an option in words that fit both.
+"""
 
 from typing import Any
 
@@ -6,6 +9,8 @@ from rigline.study import Extra, Study
 
 MODELS, PAPER_TESTS = "models", "paper-tests"
 """The extras' names. A paradigm offers them with `extras = {MODELS: MODELS_EXTRA, ...}`."""
+
+EVERY_ANIMAL = "the option “every animal”"
 
 ENOUGH_FOR_MODELS = 8
 """With fewer animals, a report shows model fits only on request."""
@@ -18,7 +23,7 @@ PAPER_TESTS_EXTRA: Extra[Any] = Extra(
 )
 
 MODELS_NOT_SHOWN = (
-    f"Model fits are shown for {ENOUGH_FOR_MODELS} animals or more, or on request (--with {MODELS}). "
+    f"Model fits are shown for {ENOUGH_FOR_MODELS} animals or more, or with the extra “{MODELS}”. "
     "Each animal's estimates are in fits.csv."
 )
 

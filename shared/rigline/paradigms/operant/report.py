@@ -13,6 +13,7 @@ from rigline.report.answers import leading_answer
 from rigline.report.comparisons import compare_blocks
 from rigline.report.document import Findings, Notice, Opening, Section, TableView
 from rigline.report.last_day import last_day_means
+from rigline.report.on_request import EVERY_ANIMAL
 from rigline.study import SESSION_KEYS, Study
 from rigline.study.conditions import condition_label, varying_factors
 from rigline.text.ordering import natural_key
@@ -129,7 +130,7 @@ def _within_sessions(study: Study[OperantSettings], chosen: list[str], ranked: l
     remarks = (
         []
         if len(shown) == len(last)
-        else [f"The first {len(shown)} of {len(last)} animals are drawn. --every-animal draws them all."]
+        else [f"The first {len(shown)} of {len(last)} animals are drawn. Use {EVERY_ANIMAL} for all."]
     )
     return Section(
         "Within the session",

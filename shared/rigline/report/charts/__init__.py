@@ -4,6 +4,9 @@ Each function takes a tidy table and the names of its columns. Any text is safe 
 the columns are copied to fixed fields: `x`, `y`, `colour`, `panel` and so on. An axis takes its column's
 name unless given a title. Labels come in natural order, or in their own if the column is a `polars.Enum`.
 Without `panel`, the result is a layered chart, to which `+` adds layers.
+
+In `encode`, give each channel as its class: `alt.Y2("high:Q")`. For `y2="high:Q"` Altair searches its whole
+schema, which takes 15 ms each time.
 """
 
 from altair.utils.schemapi import disable_debug_mode

@@ -57,7 +57,7 @@ def dot_plot(
     )
     if coloured:
         dots = dots.encode(alt.Color("x:N", scale=parts.colour_scale(data[group], colours), legend=None))
-    bars = base.mark_rule(color=INK, strokeWidth=1.25).encode(alt.Y("low:Q", title=title), y2="high:Q")
+    bars = base.mark_rule(color=INK, strokeWidth=1.25).encode(alt.Y("low:Q", title=title), alt.Y2("high:Q"))
     means = base.mark_tick(color=INK, size=26, thickness=2, opacity=1).encode(alt.Y("mean:Q", title=title))
     layers = [dots, bars, means]
     if tests is not None:
@@ -66,7 +66,7 @@ def dot_plot(
         pairs = parts.significant(pairs).with_columns(pl.col("x", "x2").cast(pl.String), tier=tier)
         rows = pl.concat([rows, pairs], how="diagonal_relaxed")
         layers += _brackets(x)
-    chart = alt.layer(*layers, data=rows, width=width, height=200)
+    chart = parts.layered(layers, rows, width, 200)
     if not panel:
         return chart
     panels = parts.in_panels(chart, data[panel], max(1, parts.PAGE_WIDTH // (width + 60)))
@@ -75,11 +75,12 @@ def dot_plot(
 
 def _brackets(x: alt.X) -> list[alt.Chart]:
     """A line from one group to the other, with the mark above its middle."""
-    above = alt.value(alt.expr(f"-8 - {_BRACKET_GAP} * datum.tier"))
-    base = parts.significance_layer().encode(y=above)
+    above = alt.YValue(alt.expr(f"-8 - {_BRACKET_GAP} * datum.tier"))  # type: ignore[no-untyped-call]
+    base = parts.significance_layer().encode(above)
     # A mark's own x cannot be the middle of two labels, so the text is given as pixels along the same scale.
     middle = "(scale('x', datum.x) + scale('x', datum.x2) + bandwidth('x')) / 2"
+    between = alt.XValue(alt.expr(middle))  # type: ignore[no-untyped-call]
     return [
-        base.mark_rule(strokeWidth=1).encode(x, x2="x2:N"),
-        base.mark_text(baseline="bottom").encode(x=alt.value(alt.expr(middle)), text="stars:N"),
+        base.mark_rule(strokeWidth=1).encode(x, alt.X2("x2:N")),
+        base.mark_text(baseline="bottom").encode(between, alt.Text("stars:N")),
     ]

@@ -53,13 +53,13 @@ def line_chart(
     y_axis: dict[str, Any] = {"title": y_title or y, "scale": scale, "axis": alt.Axis(tickCount=height // 40)}
     base = alt.Chart().encode(alt.Y("y:Q", **y_axis), *shared)
     lines = base.mark_line(interpolate="step-after" if steps else "linear")
-    layers = [lines.encode(detail="line:N") if line else lines]
+    layers = [lines.encode(alt.Detail("line:N")) if line else lines]
     if error:
         ends = (data[y] - data[error], data[y] + data[error]) if isinstance(error, str) else data[list(error)]
         low, high = (end.cast(pl.Float64).clip(*y_domain) if y_domain else end for end in ends)
         rows = rows.with_columns(low=low, high=high)
         bars = alt.Chart().mark_rule(strokeWidth=1.25)
-        layers.append(bars.encode(alt.Y("low:Q", **y_axis), *shared, y2="high:Q"))
+        layers.append(bars.encode(alt.Y("low:Q", **y_axis), *shared, alt.Y2("high:Q")))
     if points:
         layers.append(base.mark_circle(size=min(42, width // 8), opacity=1))
 
@@ -74,7 +74,7 @@ def line_chart(
         animals = animals.filter(pl.col("subject").is_in(names.implode()))
         others.append(parts.fields(animals, x=x, y=y, colour=colour, panel=panel, animal="subject"))
         opacity = min(0.35, max(0.05, 1.2 / (len(names) + 1) ** 0.5))
-        faint = base.mark_line(strokeWidth=0.75, opacity=round(opacity, 2)).encode(detail="animal:N")
+        faint = base.mark_line(strokeWidth=0.75, opacity=round(opacity, 2)).encode(alt.Detail("animal:N"))
         layers.insert(0, faint.transform_filter("isValid(datum.animal)"))
     if dots is not None:
         others.append(parts.fields(dots, x=x, y=y, colour=colour, panel=panel).with_columns(dot=True))
@@ -82,17 +82,18 @@ def line_chart(
     if tests is not None:
         others.append(parts.significant(parts.fields(tests, x=x, panel=panel, p="p")))
         marks = parts.significance_layer().mark_text(baseline="bottom")
-        layers.append(marks.encode(along, y=alt.value(0), text="stars:N"))
+        top = alt.YValue(0)  # type: ignore[no-untyped-call]
+        layers.append(marks.encode(along, top, alt.Text("stars:N")))
     as_text = {} if data[x].dtype.is_numeric() else {"x": pl.String}
     rows = pl.concat([each.cast(pl.Schema(as_text)) for each in (rows, *others)], how="diagonal_relaxed")
-    chart = alt.layer(*layers, data=rows, width=width, height=height)
+    chart = parts.layered(layers, rows, width, height)
     return parts.in_panels(chart, data[panel], columns) if panel else chart
 
 
 def reference_line(*, x: float | None = None, y: float | None = None) -> alt.Chart:
     """A dashed line, such as chance or a cutoff, to add to a chart that has no panels."""
     rule = alt.Chart(pl.DataFrame({"at": [0]})).mark_rule(color=GREY, strokeDash=[4, 3])
-    return cast(alt.Chart, rule.encode(x=alt.datum(x)) if y is None else rule.encode(y=alt.datum(y)))
+    return cast(alt.Chart, rule.encode(alt.XDatum(x)) if y is None else rule.encode(alt.YDatum(y)))
 
 
 def _x_axis(column: pl.Series, title: str | None, width: int) -> alt.X:

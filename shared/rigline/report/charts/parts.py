@@ -1,6 +1,6 @@
 """What the kinds of chart share: their fields, the order and colours of labels, and panels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 
 import altair as alt
@@ -60,9 +60,21 @@ def panel_size(data: pl.DataFrame, panel: str | None) -> tuple[int, int, int]:
     return width, min(220, round(width * 0.75)), columns
 
 
+def layered(layers: Sequence[alt.Chart], data: pl.DataFrame, width: int, height: int) -> alt.LayerChart:
+    """Lay charts over each other that have no data or size of their own."""
+    chart = alt.LayerChart(data=data, width=width, height=height)
+    # Altair's constructors copy each inner chart twice, which is a third of the time that a report takes.
+    chart.layer = list(layers)
+    return chart
+
+
 def in_panels(chart: alt.LayerChart | alt.FacetChart, panels: pl.Series, columns: int) -> alt.FacetChart:
     """Repeat a chart for each label of its field `panel`, in the order of the column `panels`."""
-    return chart.facet(alt.Facet("panel:N", title=None, sort=levels(panels)), columns=columns)
+    facet = alt.Facet("panel:N", title=None, sort=levels(panels))
+    repeated = alt.FacetChart(data=chart.data, spec=alt.Chart(), facet=facet, columns=columns)
+    repeated.spec = chart.copy(deep=False)  # Set afterwards, for the reason given in `layered`.
+    repeated.spec.data = alt.Undefined
+    return repeated
 
 
 def significant(tests: pl.DataFrame) -> pl.DataFrame:

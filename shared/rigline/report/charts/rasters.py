@@ -33,14 +33,14 @@ def raster(
         rows = rows.with_columns(y=pl.col("y") - 0.45, y2=pl.col("y") + 0.45)
         axis = alt.Axis(tickMinStep=1, format="d", tickCount=height // 40)
         scale = alt.Scale(reverse=True, zero=False, nice=False)
-        base = base.encode(alt.Y("y:Q", title=y_title or row, axis=axis, scale=scale), y2="y2:Q")
-        marks = base.mark_rect().encode(x2="x2:Q") if end else base.mark_rule(strokeWidth=1)
+        base = base.encode(alt.Y("y:Q", title=y_title or row, axis=axis, scale=scale), alt.Y2("y2:Q"))
+        marks = base.mark_rect().encode(alt.X2("x2:Q")) if end else base.mark_rule(strokeWidth=1)
     else:
         labels = parts.levels(data[row])
         height = 14 * max(len(labels), 2)
         base = base.encode(alt.Y("y:N", title=y_title or row, scale=alt.Scale(domain=labels)))
         marks = (
-            base.mark_bar(size=10).encode(x2="x2:Q")
+            base.mark_bar(size=10).encode(alt.X2("x2:Q"))
             if end
             else base.mark_tick(size=10, thickness=1, opacity=1)
         )

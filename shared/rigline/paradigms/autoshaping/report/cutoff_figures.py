@@ -45,7 +45,7 @@ def density_figure(study: Study[AutoshapingSettings], scored: pl.DataFrame) -> F
         curve.mark_area(color=FAINT, line={"color": INK}).encode(height),
         alt.Chart(animals)
         .mark_circle(size=34, yOffset=-6)
-        .encode(style.index_axis(), style.class_colour(), y=alt.datum(0)),
+        .encode(style.index_axis(), style.class_colour(), alt.YDatum(0)),
         rules,
     ]
     if "reference_density" in data:
@@ -76,9 +76,11 @@ def counts_figure(scored: pl.DataFrame) -> Figure:
     base = alt.Chart(stacked).encode(alt.Y("method:N", title=None, sort=None))
     scale = alt.Scale(domain=[0, len(scored)], nice=False)
     bars = base.mark_bar().encode(
-        alt.X("start:Q", title="Animals", scale=scale), style.class_colour(), x2="end:Q"
+        alt.X("start:Q", title="Animals", scale=scale), style.class_colour(), alt.X2("end:Q")
     )
-    numbers = base.mark_text(color="white", fontWeight="bold").encode(x="middle:Q", text="animals:Q")
+    numbers = base.mark_text(color="white", fontWeight="bold").encode(
+        alt.X("middle:Q"), alt.Text("animals:Q")
+    )
     chart = alt.layer(bars, numbers, width=440, height=28 * data["method"].n_unique())
     caption = "The same animals, classed by each method."
     return Figure(name="class_counts", title="Animals in each class", caption=caption, chart=chart, data=data)

@@ -128,8 +128,8 @@ def _histograms(classed: pl.DataFrame, method: str) -> Figure:
             style.index_axis("low", ticks=2),
             alt.Y("top:Q", title="Animals", axis=alt.Axis(tickCount=2, format="d")),
             style.class_colour(),
-            x2="high:Q",
-            y2="bottom:Q",
+            alt.X2("high:Q"),
+            alt.Y2("bottom:Q"),
         )
     )
     header = alt.Header(labelExpr="'Session ' + datum.value")

@@ -6,7 +6,7 @@ import polars as pl
 from polars import col
 
 from rigline.fitting import Values, fit_models, fits_table, optimum_of
-from rigline.heidi.epochs import MODELS, Levers
+from rigline.heidi.epochs import MODELS, Levers, pool_levers
 from rigline.paradigms.autoshaping.fits import (
     RecordedLever,
     fitted_data,
@@ -91,7 +91,7 @@ def _fit_groups(groups: Mapping[str, str], animals: Mapping[str, Levers]) -> pl.
     for subject, group in groups.items():
         if group != _EVERYONE:
             pooled.setdefault(group, []).extend(animals[subject])
-    return fits_table(MODELS, fit_models(MODELS, pooled))
+    return fits_table(MODELS, fit_models(MODELS, {name: pool_levers(own) for name, own in pooled.items()}))
 
 
 def _optima(fits: pl.DataFrame) -> dict[str, dict[str, Values]]:

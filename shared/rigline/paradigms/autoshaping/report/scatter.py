@@ -50,11 +50,11 @@ def scatter_figure(scored: pl.DataFrame) -> Figure:
     x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[-0.25, 1.85], nice=False))
     y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[-0.28, 1.42], nice=False))
     chart = alt.layer(
-        alt.Chart(walls).mark_rule(color=FAINT).encode(x, y, x2="x2:Q", y2="y2:Q"),
-        alt.Chart(edges).mark_rule(color=GREY).encode(x, y, x2="x2:Q", y2="y2:Q"),
-        alt.Chart(animals).mark_rule(color=GREY, opacity=0.25).encode(x, y, x2="x2:Q", y2="y2:Q"),
+        alt.Chart(walls).mark_rule(color=FAINT).encode(x, y, alt.X2("x2:Q"), alt.Y2("y2:Q")),
+        alt.Chart(edges).mark_rule(color=GREY).encode(x, y, alt.X2("x2:Q"), alt.Y2("y2:Q")),
+        alt.Chart(animals).mark_rule(color=GREY, opacity=0.25).encode(x, y, alt.X2("x2:Q"), alt.Y2("y2:Q")),
         alt.Chart(animals).mark_circle(size=44, opacity=0.9).encode(x, y, style.class_colour()),
-        alt.Chart(words).mark_text(fontSize=11).encode(x, y, text="text:N"),
+        alt.Chart(words).mark_text(fontSize=11).encode(x, y, alt.Text("text:N")),
         width=480,
         height=380,
     )

@@ -39,10 +39,10 @@ def roc_chart(points: pl.DataFrame, settings: GoNoGoSettings, *, path: bool) -> 
     colour = alt.Color("third:N", title="Third", scale=charts.colour_scale(rows["third"], THIRD_COLOURS))
     base = alt.Chart().encode(*place)
     if path:
-        marks = [base.mark_line(strokeWidth=1.25).encode(colour, order="order:Q")]
+        marks = [base.mark_line(strokeWidth=1.25).encode(colour, alt.Order("order:Q"))]
     else:
         rows = rows.with_columns(line=points["line"])
-        joins = base.mark_line(color=GREY, strokeWidth=0.6).encode(detail="line:N", order="order:Q")
+        joins = base.mark_line(color=GREY, strokeWidth=0.6).encode(alt.Detail("line:N"), alt.Order("order:Q"))
         marks = [joins, base.mark_circle(size=45, opacity=0.9).encode(colour)]
 
     z = ndtri(_RATES)
@@ -51,10 +51,10 @@ def roc_chart(points: pl.DataFrame, settings: GoNoGoSettings, *, path: bool) -> 
     regions = [
         alt.Chart(pl.DataFrame({"x": _RATES, "y": ndtr(-2 * criterion - z)}))
         .mark_area(color=GREY, opacity=0.18)
-        .encode(*place, y2=alt.datum(edge))
+        .encode(*place, alt.Y2Datum(edge))
         for criterion, edge in ((settings.over_motivated_below, 1), (settings.under_motivated_above, 0))
     ]
-    layers = [*regions, guides.encode(*place, detail="d:N"), *marks]
+    layers = [*regions, guides.encode(*place, alt.Detail("d:N")), *marks]
     chart = alt.layer(*layers, data=rows.cast({"third": pl.String}), width=side, height=side)
     first = alt.EncodingSortField("order", op="min")
     return chart.facet(alt.Facet("panel:N", title=None, sort=first), columns=4)

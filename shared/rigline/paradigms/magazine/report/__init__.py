@@ -16,7 +16,7 @@ from rigline.report import apa, charts
 from rigline.report.blocks import BLOCK
 from rigline.report.comparisons import compare_blocks
 from rigline.report.document import Figure, Findings, Notice, Section, TableView
-from rigline.report.on_request import shows_paper_tests
+from rigline.report.on_request import EVERY_ANIMAL, shows_paper_tests
 from rigline.report.secondary import without_p_values
 from rigline.study import SESSION_KEYS, Exclusion, Study
 
@@ -108,7 +108,7 @@ def _closer_look(study: Study[MagazineSettings], main: Stretch, measures: Mappin
         )
     shown: list[Figure | str] = []
     if len(study.subjects) > charts.MAX_PANELS and not study.design.every_animal:
-        shown.append(f"With over {charts.MAX_PANELS} animals, --every-animal draws their own panels.")
+        shown.append(f"With over {charts.MAX_PANELS} animals, {EVERY_ANIMAL} draws their own panels.")
     else:
         if blocks[BLOCK].n_unique() > 1:
             drawn = list(measures)[: None if study.design.every_animal else 1]

@@ -15,7 +15,7 @@ from rigline.paradigms.reversal.models import family
 from rigline.paradigms.reversal.settings import ReversalSettings
 from rigline.report import charts
 from rigline.report.document import Figure, Findings, Notice, Section
-from rigline.report.on_request import shows_models
+from rigline.report.on_request import EVERY_ANIMAL, shows_models
 from rigline.report.theme import GREY, INK
 from rigline.study import SESSION_KEYS, Study
 from rigline.study.conditions import split_by_condition
@@ -54,7 +54,7 @@ def choice_findings(study: Study[ReversalSettings]) -> Findings:
         blocks += _by_animal(tables["fitted_choices"])
     else:
         blocks.append(
-            Notice(f"With over {charts.MAX_PANELS} animals, use --every-animal to draw each one's choices.")
+            Notice(f"With over {charts.MAX_PANELS} animals, use {EVERY_ANIMAL} to draw each one's choices.")
         )
     return Findings(tables=tables, sections=[Section("Fitted against observed choices", blocks)])
 
@@ -98,7 +98,7 @@ def _calibration(parts: Sequence[_Fitted]) -> Iterator[Figure]:
             f"All animals' choices, in bins of {_FEWEST_IN_BIN} or more by fitted probability. A model "
             "that describes the animals lies on the dashed line."
         ),
-        chart=(curves + diagonal.encode(x="x:Q", y="y:Q")).properties(width=300, height=300),
+        chart=(curves + diagonal.encode(alt.X("x:Q"), alt.Y("y:Q"))).properties(width=300, height=300),
         data=data,
     )
 

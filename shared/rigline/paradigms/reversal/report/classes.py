@@ -38,9 +38,11 @@ def class_findings(study: Study[ReversalSettings], days: pl.DataFrame) -> Findin
             continue
         if sizes != [classed // 4] * 2:
             notices.append(f"Ties in {measure} make the quartiles differ from {classed // 4} animals each.")
+        highest = "highest" if sizes[0] == 1 else f"{sizes[0]} highest"
+        lowest = "lowest" if sizes[1] == 1 else f"{sizes[1]} lowest"
         findings.results.append(
-            f"Of {classed} animals, the {sizes[0]} highest in {measure} were classed as sensitive to "
-            f"{kind.name} feedback, and the {sizes[1]} lowest as insensitive."
+            f"Of {classed} animals, the {highest} in {measure} {'was' if sizes[0] == 1 else 'were'} classed "
+            f"as sensitive to {kind.name} feedback, and the {lowest} as insensitive."
         )
         for subject, value in animals.filter(col(kind.label).is_null())["subject", kind.measure].rows():
             cause = f"screening has no {measure} for it" if value is None else "it has too few screening days"
