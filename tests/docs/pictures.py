@@ -61,20 +61,20 @@ def files(browser):
 
 
 def demo(browser):
-    """The board and the technician's other pages, in the simulated facility."""
+    """The board and the weights, in the simulated facility."""
     with embedded("--demo") as facility, opened(browser, facility, viewport=WINDOW) as tab:
         tab.sign_in(TOKEN)
-        expect(tab.box("Box 7")).to_contain_text("Stuck beam", timeout=600_000)
+        for number in range(1, 13):  # A box runs its first live session once its history has been sent.
+            expect(tab.box(f"Box {number}").locator(".raster").first).to_be_visible(timeout=900_000)
+        expect(tab.box("Box 7")).to_contain_text("Stuck beam", timeout=900_000)
         expect(tab.main.get_by_text("Live", exact=True)).to_be_visible()
         save_tab("board", tab)
-        tab.menu("Run sheet")
-        save_tab("run-sheet", tab, 560)
         tab.menu("Weights")
         save_tab("weights", tab, 560)
 
 
 def week(browser):
-    """The tutorial's files in a facility: a question, a session, the task editor and a blinded study."""
+    """The tutorial's files in a facility: a question, a run sheet, a session and the task editor."""
     with embedded() as facility, opened(browser, facility, viewport=WINDOW) as tab:
         facility.request("PUT", "storage/profiles/pavca", {"text": (DATA / "pavca.toml").read_text("utf-8")})
         week = Path(shutil.copytree(DATA / "medpc", "week"))
@@ -86,6 +86,13 @@ def week(browser):
         tab.menu("Questions")
         expect(tab.main).to_contain_text("R-03")
         save_tab("question", tab, 400)
+
+        planned = [("1", "R01"), ("1", "R07"), ("2", "R02"), ("2", "RO8")]
+        lines = [{"rig": box, "subject": name, "protocol": "PavCA"} for box, name in planned]
+        facility.request("PUT", "storage/run-sheets/2026-03-09", {"lines": lines})
+        tab.visit("/run-sheet?date=2026-03-09", "Run sheet")
+        expect(tab.field("Animal, line 4")).to_have_value("RO8")
+        save_tab("run-sheet", tab, 560)
 
         first = facility.items("measures/sessions", subject="R01")[0]["session_id"]
         tab.visit(f"/sessions/{first}", "R01, day 1")
