@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
-import msgspec
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -16,6 +16,8 @@ from rigline.events.values import NO_VALUES, Values
 from rigline.events.wire import MAX_BATCH_EVENTS, Assignment, RigState, Silence
 from rigline_gateway import metrics
 from rigline_gateway.clock import Clock, local_time
+from rigline_gateway.days import DAY_BEGINS, Day, NextDay, TimeOfDay
+from rigline_gateway.open_session import OPEN_SESSIONS, OpenSession, overlay
 from rigline_gateway.recording import Recording, RecordingState
 from rigline_gateway.run_sheet import RunSheetKeeper
 from rigline_gateway.spool import Spool
@@ -37,6 +39,14 @@ class RigSettings(BaseModel):
     protocol: Label | None = None
     paradigm: Label | None = None
     time_limit: float | None = Field(None, gt=0, le=1e7)
+    day_starts: TimeOfDay | None = None
+    """For a home cage: the time of day at which its animal's next session begins."""
+    timezone: ZoneInfo | None = None
+    """The zone of `day_starts`, if it is not the computer's."""
+
+    def ends_on_silence(self, setting: str) -> bool:
+        """Whether a driver's limit on silence holds. In a home cage, only one that was stated does."""
+        return self.day_starts is None or setting in self.model_fields_set
 
 
 @dataclass(frozen=True)
@@ -77,6 +87,10 @@ class Rig:
         self._last_event = 0
         self._rhythm = Rhythm(site.clock.steady())
         self._silence: Silence | None = None
+        self._session: OpenSession | None = None
+        self._day: Day | None = None
+        self._last_gap: tuple[int, int, str] | None = None
+        """A gap that reaches into the next day."""
 
     @property
     def in_session(self) -> bool:
@@ -112,10 +126,15 @@ class Rig:
         """Report that the source cannot be read. People are shown the reason."""
         self._failure = reason.encode(errors="replace").decode().replace("\0", "")[:1000]
 
+    def recall(self, session: OpenSession | None) -> None:
+        """Take the session that was open when the gateway last stopped."""
+        self._session = session
+
     def resume(self, saved: RecordingState) -> None:
         """Carry on with a recording that was open when the gateway last stopped."""
         self.recording = Recording(saved, self.site.spool, self.site.clock)
         self._wall_at_zero, self._last_event = saved.start - saved.origin / SECOND, saved.origin + saved.until
+        self._find_day()
 
     def anchor(self, time: int, wall: float) -> None:
         """Report that the computer's clock read `wall`, in seconds since 1970, at the rig's `time`.
@@ -141,7 +160,7 @@ class Rig:
         the source can give.
         """
         self.close("aborted" if self.in_session else "finished")
-        start = start or local_time(self._wall_at_zero + time / SECOND)
+        start = start or self._date_of(time)
         self._wall_at_zero = start.timestamp() - time / SECOND
         self._rhythm = Rhythm(self.site.clock.steady())
         settings, sheet = self.settings, self.site.run_sheet
@@ -152,22 +171,25 @@ class Rig:
             time_limit=settings.time_limit,
         )
         if line := sheet.next_for(settings.name, start.timestamp(), claims.subject if claims else None):
-            session = _overlay(session, line)
-        self._begin_recording(
-            _overlay(session, claims) if claims else session, time, start, names, unassigned=False
-        )
+            session = overlay(session, line)
+        session = overlay(session, claims) if claims else session
+        self._remember(OpenSession(session, names, start.timestamp(), settings.day_starts is not None))
+        self._begin_recording(session, time, start, names, unassigned=False)
         if line and self.recording:
             sheet.mark_used(line, self.recording.state.stream)
 
     def feed(self, events: Events) -> None:
         """Add events, possibly none, that are complete up to their `until`.
 
-        A session closes when they pass its time limit. Events outside any session go into an unassigned
-        recording. Each call shows that the source is alive.
+        A session closes when they pass its time limit, and a home cage's is followed by the next day's.
+        Events outside any session go into an unassigned recording. Each call shows that the source is alive.
         """
         metrics.EVENTS_READ.inc(len(events))
         self._rhythm.hear(self.site.clock.steady())
         while True:
+            if self.recording is None and self._session and self._session.by_day:
+                first = int(events.times[0]) if len(events) else events.until
+                self._carry_on(first, self._date_of(first))
             if self.recording is None:
                 if self.signals:
                     events = self._past_signals(events)
@@ -175,32 +197,42 @@ class Rig:
                     return
                 self._open_unassigned(int(events.times[0]))
             assert self.recording
-            end = self._end_of(self.recording.state)
-            if end is None or events.until <= end:
+            state = self.recording.state
+            end, next_day = self._end_of(state), self._next_day(state)
+            if next_day and next_day.time <= events.until and (end is None or next_day.time < end):
+                events = self._add_until(events, next_day.time - 1, next_day.time)
+                self._next_recording(next_day.time, next_day.start)
+            elif end is not None and end < events.until:
+                before, events = len(events), self._add_until(events, end, end)
+                if self.in_session or len(events) == before:
+                    self.close("finished")
+            else:
                 break
-            within = int(np.searchsorted(events.times, end, side="right"))
-            earlier, later = events.values.split(end)
-            self._add(replace(events.take(slice(within)), until=end, values=earlier))
-            events = replace(events.take(slice(within, None)), values=later)
-            if self.in_session or not within:
-                self.close("finished")
         self._add(events)
-        if self.recording.state.count > _MOST_EVENTS:
-            self.close("cut_off")
+        if state.count > _MOST_EVENTS:
+            now = state.origin + state.until
+            self._next_recording(now, self._date_of(now))
 
     def gap(self, start: int, end: int, reason: str) -> None:
         """Report that events may be missing between two times."""
         if self.recording:
-            self.recording.gap(start, end, reason)
+            next_day = self._next_day(self.recording.state)
+            if next_day is None or start < next_day.time:
+                self.recording.gap(start, min(end, next_day.time) if next_day else end, reason)
+            self._last_gap = (start, end, reason) if next_day and end >= next_day.time else None
 
     def close(self, ending: Ending) -> None:
         """End the open recording, if there is one."""
+        self._remember(None)
         if self.recording:
             self.recording.close(ending)
             self.recording = None
 
     def cut_off(self, reason: str) -> None:
-        """End the open recording because its source was lost, with a gap that lasts until now."""
+        """End the open recording because its source was lost, with a gap that lasts until now.
+
+        A home cage goes on with the same animal when the source is back.
+        """
         if self.recording:
             self.recording.cut_off(reason)
             self.recording = None
@@ -213,6 +245,45 @@ class Rig:
         if saved.unassigned:
             return self._last_event + UNASSIGNED_QUIET
         return saved.origin + round(saved.time_limit * SECOND) if saved.time_limit else None
+
+    def _remember(self, session: OpenSession | None) -> None:
+        if session != self._session:
+            self.site.spool.note(OPEN_SESSIONS + self.settings.name, session)
+        self._session, self._last_gap = session, None
+
+    def _find_day(self) -> None:
+        self._day, starts = None, self.settings.day_starts
+        if self.recording and self._session and starts is not None:
+            self._day = Day.from_start(self.recording.state.start, starts, self.settings.timezone)
+
+    def _next_day(self, state: RecordingState) -> NextDay | None:
+        return self._day.end(state, self._wall_at_zero) if self._day else None
+
+    def _next_recording(self, time: int, start: datetime) -> None:
+        """Finish the open recording, at the end of a day or because it is full, and go on in a new one."""
+        assert self.recording
+        self.recording.close("finished")
+        self.recording = None
+        self._carry_on(time, start)
+        if self._last_gap:
+            self.gap(*self._last_gap)
+
+    def _carry_on(self, time: int, start: datetime) -> None:
+        """Begin another recording of the open session, if there is one and it has time left."""
+        if self._session and (rest := self._session.rest_from(start)):
+            self._begin_recording(rest, time, start, self._session.names, unassigned=False)
+        else:
+            self._remember(None)
+
+    def _date_of(self, time: int) -> datetime:
+        return local_time(self._wall_at_zero + time / SECOND)
+
+    def _add_until(self, events: Events, last: int, until: int) -> Events:
+        """Add the events up to and including the time `last`, and return the rest."""
+        within = int(np.searchsorted(events.times, last, side="right"))
+        earlier, later = events.values.split(last)
+        self._add(replace(events.take(slice(within)), until=until, values=earlier))
+        return replace(events.take(slice(within, None)), values=later)
 
     def _past_signals(self, events: Events) -> Events:
         others = (at for at, code in enumerate(events.codes) if events.names[code] not in self.signals)
@@ -233,9 +304,8 @@ class Rig:
             rig=self.settings.name, protocol=self.settings.protocol, paradigm=self.settings.paradigm
         )
         self._last_event = time
-        self._begin_recording(
-            session, time, local_time(self._wall_at_zero + time / SECOND), (), unassigned=True
-        )
+        self._remember(None)
+        self._begin_recording(session, time, self._date_of(time), (), unassigned=True)
 
     def _begin_recording(
         self, session: Assignment, origin: int, start: datetime, names: tuple[str, ...], *, unassigned: bool
@@ -251,12 +321,6 @@ class Rig:
             spool=self.site.spool,
             clock=self.site.clock,
         )
-
-
-def _overlay(below: Assignment, above: Assignment) -> Assignment:
-    """The `below` assignment, with whatever `above` states put in its place."""
-    stated = {field: value for field, value in msgspec.structs.asdict(above).items() if value is not None}
-    limit = above.time_limit if above.time_limit and 0 < above.time_limit <= 1e7 else below.time_limit
-    return msgspec.structs.replace(
-        below, **stated | {"factors": below.factors | above.factors, "time_limit": limit}
-    )
+        self._find_day()
+        if self._day:
+            self.recording.add(events_from([(origin, DAY_BEGINS)], origin))

@@ -12,6 +12,7 @@ from rigline.events.wire import RigState
 from rigline_gateway import recording
 from rigline_gateway.clock import Clock
 from rigline_gateway.drivers import Driver, driver_named
+from rigline_gateway.open_session import OPEN_SESSIONS, OpenSession
 from rigline_gateway.rig import Rig, RigSettings, Site
 from rigline_gateway.run_sheet import RunSheetKeeper
 from rigline_gateway.spool import Spool
@@ -61,6 +62,9 @@ class Room:
     async def _recover(self) -> None:
         """Resume or cut off the recordings that were open when the gateway last stopped."""
         site = self.site
+        sessions = await site.spool.notes([OPEN_SESSIONS + name for name in self.rigs], OpenSession)
+        for name, rig in self.rigs.items():
+            rig.recall(sessions.get(OPEN_SESSIONS + name))
         for state in (await site.spool.notes_under(recording.NOTES, recording.RecordingState)).values():
             driver = self.drivers.get(state.rig)
             if driver and driver.resumes and driver.settings.driver == state.driver:

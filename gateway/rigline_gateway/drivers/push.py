@@ -118,7 +118,8 @@ class PushRig(Driver[PushSettings]):
         self.rig.connected()
         while True:
             await asyncio.sleep(min(self.settings.abandon_after, 60))
-            if self._clock.steady() - self._last_message_at >= self.settings.abandon_after:
+            silent = self._clock.steady() - self._last_message_at >= self.settings.abandon_after
+            if silent and self.settings.ends_on_silence("abandon_after"):
                 self._abandon("the rig stopped sending")
 
     async def accept(self, message: PushMessage) -> int:

@@ -87,3 +87,13 @@ def _read_time(text: str) -> time | None:
         return time(hour, int(match[2]), int(match[3] or 0))
     except ValueError:
         return None
+
+
+def time_of_day(given: object) -> time:
+    """A setting such as `"07:00"` as a time. Raises `ValueError` for anything else."""
+    if isinstance(given, time):
+        return given
+    try:
+        return datetime.strptime(str(given), "%H:%M:%S" if str(given).count(":") > 1 else "%H:%M").time()
+    except ValueError:
+        raise ValueError('give a time of day, such as "07:00"') from None

@@ -1,7 +1,7 @@
 """A profile's keys, and what it does with a recording."""
 
 from dataclasses import replace
-from datetime import date, datetime, time
+from datetime import date, time
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -18,7 +18,7 @@ from rigline.profiles import naming
 from rigline.profiles.arrays import ArraysEntry, CodedLayout, EventTimes, Letter, Rows
 from rigline.profiles.claims import Claims, header_span, read_claims
 from rigline.profiles.corrections import Correction
-from rigline.profiles.dates import DateOrder
+from rigline.profiles.dates import DateOrder, time_of_day
 from rigline.profiles.file_layouts import EventColumns, TrackOptions
 from rigline.profiles.names import DottedKeys, EventName, EventTable, TrialTypes, closing_name, code_lists
 from rigline.profiles.remarks import clock_remarks, session_length
@@ -94,12 +94,7 @@ class Profile(Section):
     @field_validator("day_starts", mode="before")
     @classmethod
     def _is_time_of_day(cls, given: object) -> time | None:
-        if given is None or isinstance(given, time):
-            return given
-        try:
-            return datetime.strptime(str(given), "%H:%M:%S" if str(given).count(":") > 1 else "%H:%M").time()
-        except ValueError:
-            raise ValueError('give a time of day, such as "07:00"') from None
+        return None if given is None else time_of_day(given)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -81,7 +81,8 @@ class PyControlRig(Driver[PyControlSettings]):
             # A setup runs one session at a time, so its next file shows that the last is over.
             same_setup = waiting and waiting.setup and waiting.setup == self._progress.setup
             replaced = waiting and same_setup and waiting.start >= self._progress.start
-            if replaced or self._clock.steady() - last_growth > self.settings.quiet:
+            silent = self._clock.steady() - last_growth > self.settings.quiet
+            if replaced or (silent and (waiting or self.settings.ends_on_silence("quiet"))):
                 self._close_unended()
             if waiting and not self.rig.in_session:
                 self._begin(waiting)
