@@ -6,6 +6,7 @@ import numpy as np
 
 from rigline.alerts.suspicion import Suspicion, clock_time, graded, whole_minutes
 from rigline.events import SECOND, Events, Times
+from rigline.events.thinning import first_from, thinned
 
 STUCK = "stuck beam"
 TOO_LONG = 60
@@ -40,15 +41,39 @@ def stuck_beams(events: Events, declared: Iterable[str] = ()) -> Iterator[Suspic
         # task is known to have run only until its last event, which is soon if it gave cues.
         surely_until = events.until if events.ongoing else int(events.times[-1])
         last = surely_until if events.mask("cue_on").any() else events.until
-        ends = np.append(exits, last)[np.searchsorted(exits, entries)]
-        # Two entries in a row mean a missed exit, not a long visit.
-        lengths = np.where(ends <= np.append(entries[1:], last), ends - entries, 0)
+        ends, lengths = _visits(entries, exits, last)
         unfreed = not len(exits) or exits[-1] < entries[-1]
         held = bool(unfreed and surely_until - entries[-1] >= TOO_LONG * SECOND)
         visit = len(entries) - 1 if held and events.ongoing else int(lengths.argmax())
         if held or lengths[visit] >= 2 * TOO_LONG * SECOND:
             over = not held and not (unfreed and visit == len(entries) - 1)
             yield from _judge(events, name, int(entries[visit]), int(ends[visit]), held=held, over=over)
+
+
+def still_needed(events: Events) -> Events:
+    """Those of a running session's events from which `held_beams` and `stuck_beams` find the same.
+
+    They are each beam's longest visit and its last two, with the presses during those that could be reported.
+    """
+    keep, presses = np.zeros(len(events), bool), events.mask("lever_press")
+    for code, name in enumerate(events.names):
+        if (leaving := exit_of(name)) and len(places := np.flatnonzero(events.codes == code)):
+            entries = events.times[places]
+            ends, lengths = _visits(entries, events.times_of(leaving), events.until + 1)
+            # The last visit may yet turn out to be a missed exit, so it does not stand for the longest.
+            longest = [int(lengths[:-1].argmax())] if lengths[:-1].any() else []
+            for visit in [*longest, len(entries) - 1]:
+                keep[places[visit]] = True
+                keep |= presses & (events.times > entries[visit]) & (events.times < ends[visit])
+            keep |= first_from(events, events.mask(leaving), np.append(entries[longest], entries[-2:]))
+    return thinned(events, events.until + 1, keep)
+
+
+def _visits(entries: Times, exits: Times, last: int) -> tuple[Times, Times]:
+    """When each visit ends, which is at `last` if it has no exit, and how long it is."""
+    ends = np.append(exits, last)[np.searchsorted(exits, entries)]
+    # Two entries in a row mean a missed exit, not a long visit.
+    return ends, np.where(ends <= np.append(entries[1:], last), ends - entries, 0)
 
 
 def _beams(events: Events, declared: Iterable[str]) -> Iterator[tuple[str, Times, Times]]:

@@ -1,27 +1,25 @@
 """Alert rules that judge a box's sensors from one session's named events, finished or ongoing."""
 
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
 from rigline.alerts.beams import stuck_beams
+from rigline.alerts.chatter import SHORTEST_GAP, Chatter, chattering, count_chatter
 from rigline.alerts.suspicion import Suspicion, clock_time, graded, whole_minutes
 from rigline.events import SECOND, Events, Times
+from rigline.events.thinning import any_of, first_from, thinned
 
 MAGAZINE = "magazine_in"
-# For each input, a gap between two events that an animal seldom gets under. Rodents lick at under 12 Hz.
-_SHORTEST_GAP = {MAGAZINE: 50_000, "poke_in": 50_000, "poke": 50_000, "lever_press": 50_000, "lick": 25_000}
 _OUTPUTS = {"cue_on", "cue_off", "reward", "air_puff", "correct_side", "no_response"}
 _MINUTE = 60 * SECOND
 _TIME_TO_COLLECT = 2 * _MINUTE
-_BURST = 40
 _NO_TIMES: Times = np.empty(0, np.int64)
 
 
 def is_input(name: str) -> bool:
     """Whether an event comes from a sensor that these rules know, such as a lever or a beam."""
-    return _kind(name) in _SHORTEST_GAP
+    return _kind(name) in SHORTEST_GAP
 
 
 def inspect_events(events: Events, declared: Iterable[str] = ()) -> list[Suspicion]:
@@ -29,6 +27,26 @@ def inspect_events(events: Events, declared: Iterable[str] = ()) -> list[Suspici
 
     `declared` are the names that the source can log, whether or not it did in this session.
     """
+    return apply_rules(events, events, count_chatter(events, {}), declared)
+
+
+def still_needed(events: Events) -> Events:
+    """Those of a running session's events from which the rules on silence and rewards find the same.
+
+    They are the cues and rewards, and the first event of each sensor after each of those.
+    """
+    keep = any_of(events, "cue_on", "reward")
+    prompts = events.times[keep]
+    for code, name in enumerate(events.names):
+        if is_input(name) or _kind(name) == "magazine_out":
+            keep |= first_from(events, events.codes == code, prompts)
+    return thinned(events, events.until + 1, keep)
+
+
+def apply_rules(
+    events: Events, visits: Events, chatter: Mapping[str, Chatter], declared: Iterable[str]
+) -> list[Suspicion]:
+    """Apply every rule. `events` may be thinned by `still_needed`, and `visits` by that of `beams`."""
     names = {*events.names, *declared}
     kinds = set(map(_kind, names))
     inputs = {
@@ -38,8 +56,8 @@ def inspect_events(events: Events, declared: Iterable[str] = ()) -> list[Suspici
     if not inputs:
         can_tell = any(map(is_input, names)) or kinds <= _OUTPUTS
         return list(_no_response(events, cues)) if can_tell and not _logs_responses(events) else []
-    stuck = list(stuck_beams(events, names))
-    found = [each for name, times in inputs.items() for each in _chattering(name, times)]
+    stuck = list(stuck_beams(visits, names))
+    found = [each for name, counts in chatter.items() for each in chattering(name, counts)]
     # A beam that is stuck is also silent, and sees no reward collected. One cause gets one alert.
     explained = {each.about for each in stuck}
     for name in inputs.keys() - explained:
@@ -55,30 +73,6 @@ def _kind(name: str) -> str:
 
 def _logs_responses(events: Events) -> bool:
     return bool(events.mask("response").any())
-
-
-def _chattering(name: str, times: Times) -> Iterator[Suspicion]:
-    gap = _SHORTEST_GAP[_kind(name)]
-    fast = int((times[1:] - times[:-1] < gap).sum())
-    busiest = _most_in_a_second(times) if fast else 0
-    share = fast / len(times)
-    severity = graded(
-        warning=(fast >= 30 and share >= 0.2) or busiest >= _BURST, critical=fast >= 100 and share >= 0.5
-    )
-    if severity:
-        text = (
-            f"{name} may be chattering: {fast:,} of its {len(times):,} events came under {gap // 1000} ms "
-            f"after the last, and up to {busiest:,} came in one second."
-        )
-        evidence = {"events": len(times), "too_fast": fast, "most_in_a_second": busiest}
-        yield Suspicion("chattering input", name, severity, text, evidence)
-
-
-def _most_in_a_second(times: Times) -> int:
-    def spread_out(steps: int) -> bool:
-        return bool((times[steps:] - times[: len(times) - steps]).min() >= SECOND)
-
-    return bisect_left(range(len(times)), True, key=spread_out)
 
 
 def _no_response(events: Events, cues: Times) -> Iterator[Suspicion]:

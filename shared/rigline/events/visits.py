@@ -80,3 +80,17 @@ def find_visits(events: Events, enter: str = "magazine_in", leave: str = "magazi
         timed=True,
         settled=int(moments[-1]) if still_inside else events.until,
     )
+
+
+def deciding_edges(
+    events: Events, time: int, enter: str = "magazine_in", leave: str = "magazine_out"
+) -> NDArray[np.bool_]:
+    """Mark the entries and exits that `find_visits` needs to give the same visits from `time` on.
+
+    They begin at the last earlier moment that put the animal inside or outside, whatever came before.
+    """
+    entries, exits = events.mask(enter), events.mask(leave)
+    earlier = (entries | exits) & (events.times < time)
+    moments, moment_of = np.unique(events.times[earlier], return_inverse=True)
+    deciding = moments[np.bincount(moment_of, np.where(entries[earlier], 1, -1), len(moments)) != 0]
+    return (entries | exits) & (events.times >= deciding[-1] if len(deciding) else True)

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Generic
 import polars as pl
 
 from rigline.errors import RiglineError
-from rigline.events import Events
+from rigline.events import SECOND, Events
 from rigline.hierarchical import HIERARCHICAL
 from rigline.paradigms.stacking import stack_sessions
 from rigline.progress import Progress
@@ -115,6 +115,15 @@ class Paradigm(ABC, Generic[SettingsT]):
         """
         return ()
 
+    def still_needed(self, events: Events, trials: pl.DataFrame, settings: SettingsT) -> Events | None:
+        """Those of a running session's events that `score` needs for the last of its `trials` and later ones.
+
+        With this, a live session is rescored from its last finished trial and its other events are let go.
+        None keeps them all. The events must also give the same `sessions` row from now on, except that its
+        whole numbers are taken for counts and carried on. See `rigline.events.thinning`.
+        """
+        return None
+
     def from_table(self, form: str, table: pl.DataFrame, settings: SettingsT) -> Tables:
         """A user's checked table as the tables that `score` would give, with `subject` and `session`.
 
@@ -162,3 +171,8 @@ class Paradigm(ABC, Generic[SettingsT]):
     def simulate(self, animal: int, session: int, settings: SettingsT) -> Events | None:
         """A simulated animal's nth session (from 1), the same every time. None if there is no such task."""
         return None
+
+
+def last_onset(trials: pl.DataFrame) -> int:
+    """When the last of some trials began, in microseconds."""
+    return round(float(trials["onset"][-1]) * SECOND)

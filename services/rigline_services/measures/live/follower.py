@@ -121,7 +121,8 @@ class _Follower:
         return any(len(bodies) == most for bodies in fetched.values())
 
     async def _publish(self, scored: Scored) -> None:
-        self._behind = scored.behind
+        self._behind = scored.behind or bool(scored.replay)
+        self._cursors |= dict.fromkeys(scored.replay, -1)
         await self._runtime.bus.publish(topics.TRIALS, scored.messages)
 
     async def _keep_saving(self) -> None:

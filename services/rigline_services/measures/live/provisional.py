@@ -83,10 +83,10 @@ def provisional_results(snapshots: Sequence[tuple[LiveSnapshot, int]], now: date
             {"tables": pack_tables(measured.tables)},
             {
                 "elapsed": snapshot.until / SECOND,
-                "events": sum(snapshot.counts.values()),
+                "events": snapshot.activity.counts.total(),
                 "trials": snapshot.trials,
-                "counts": {name: count for name, count in snapshot.counts.items() if count},
-                "recent": snapshot.recent(),
+                "counts": dict(snapshot.activity.counts),
+                "recent": snapshot.activity.recent(),
                 "held": snapshot.held,
                 "note": measured.problem,
                 "updated_at": now,

@@ -3,31 +3,27 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from rigline.alerts import Suspicion, inspect_events
-from rigline.alerts.beams import TOO_LONG, held_beams
+from rigline.alerts import Suspicion
+from rigline.alerts.beams import TOO_LONG
 from rigline.analysis.profile_set import settings_of
 from rigline.events import SECOND, Events
 from rigline.events.packing import open_planes
 from rigline.events.wire import Batch
 from rigline.paradigms import PARADIGMS, Paradigm
+from rigline.paradigms.checkpoint import Checkpoint, OutdatedCheckpointError
 from rigline.paradigms.measuring import measure_scored
 from rigline.study import Settings, Tables
 from rigline_services.jobs.measuring import MeasuredSession, set_apart
-from rigline_services.measures.live.history import History
+from rigline_services.measures.live.activity import Activity
+from rigline_services.measures.live.tail import Tail
 from rigline_services.platform.failures import FAILURES, explain
 from rigline_services.read_models.events import EventNamer
 from rigline_services.read_models.sessions import StoredSession
 
-_RECENT = 60 * SECOND
-_MARK = SECOND // 10
-_MARKS = _RECENT // _MARK + 1
 _INSPECT_EVERY = 30 * SECOND
 
 
@@ -37,9 +33,7 @@ class LiveSnapshot:
 
     session: StoredSession
     until: int
-    counts: dict[str, int] = field(default_factory=dict)
-    marks: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
-    """For each tenth of a second of the last minute that has an event of a name: code * _MARKS + tenth."""
+    activity: Activity = field(default_factory=Activity)
     settings: Settings | None = None
     scored: Tables | None = None
     note: str | None = None
@@ -59,17 +53,6 @@ class LiveSnapshot:
             return self.trials * PARADIGMS.get(self.session.paradigm).has_final_live_trials(self.settings)
         return 0
 
-    def recent(self) -> dict[str, list[float]]:
-        """For each event, the times (s) at which it occurred in the last minute, to a tenth of a second."""
-        codes, tenths = np.divmod(self.marks, _MARKS)
-        seconds = (tenths + _first_mark(self.until)) * _MARK / SECOND
-        names = list(self.counts)
-        return {names[code]: seconds[codes == code].tolist() for code in np.unique(codes)}
-
-
-def _first_mark(until: int) -> int:
-    return (until - _RECENT) // _MARK
-
 
 class RunningSession:
     """A running session's events so far, and how many of its trials have been published."""
@@ -85,7 +68,10 @@ class RunningSession:
         self.scored_at = 0.0
         self.cost = 0.0
         """The seconds that its last scoring took."""
-        self._history = History()
+        self.wants_replay = False
+        """Whether it needs its stream from the start again, as what it has let go is out of date."""
+        self._tail, self._sequence, self._replayed_until = Tail(), -1, -1
+        self._meaning = _meaning(session, naming)
         self.describe(session, naming, published)
 
     def describe(self, session: StoredSession, naming: EventNamer, published: int) -> None:
@@ -96,16 +82,33 @@ class RunningSession:
         self._inspected = -_INSPECT_EVERY
         self._suspicions: Sequence[Suspicion] = ()
         self._stuck: set[str] = set()
-        self.changed = True
+        self.changed = not self._is_replaying
+        if self._meaning != _meaning(session, naming) and self._tail.summary.until is not None:
+            self._start_again()
+        self._meaning = _meaning(session, naming)
 
     def add(self, batch: Batch) -> None:
         """Add the stream's next batch of events."""
-        self._history.add(part := open_planes(batch.payload, batch.count, batch.until))
-        self.changed = True
+        if self.wants_replay:
+            return
+        self._tail.add(part := open_planes(batch.payload, batch.count, batch.until))
+        was_replaying, self._sequence = self._is_replaying, batch.sequence
+        if self._is_replaying:
+            return
+        self.changed, self.urgent = True, self.urgent or was_replaying
         if not self.urgent:
             self.urgent = any(map(self._can_end_trial, part.counts()))
             if self.urgent or self.read_at is None:
                 self.read_at = batch.read_at
+
+    @property
+    def _is_replaying(self) -> bool:
+        return self._sequence < self._replayed_until
+
+    def _start_again(self) -> None:
+        """Forget every event. None is scored until all that had come are back."""
+        self._tail, self._sequence, self._replayed_until = Tail(self._tail.margin), -1, self._sequence
+        self.wants_replay, self.changed, self.urgent, self.unsaved = True, False, False, None
 
     def _can_end_trial(self, raw_name: str) -> bool:
         if raw_name not in self._trial_ends:
@@ -121,36 +124,43 @@ class RunningSession:
         self._settings = self._settings or settings_of(paradigm, self._naming.profile, {})
         return paradigm, self._settings
 
-    def take_snapshot(self) -> LiveSnapshot:
-        """Score the events so far. If they cannot be scored yet, the snapshot's `note` says why."""
-        began = perf_counter()
-        raw = self._history.events()
-        snapshot = LiveSnapshot(self.session, raw.until)
+    def take_snapshot(self) -> LiveSnapshot | None:
+        """Score the events so far. If they cannot be scored yet, the snapshot's `note` says why.
+
+        None means that the session `wants_replay`.
+        """
+        began, snapshot = perf_counter(), LiveSnapshot(self.session, 0)
         try:
-            named = self._naming.apply(replace(raw, ongoing=True))
-            snapshot.counts, snapshot.marks = _tally(named, raw.until)
-            snapshot.held = held_beams(named, self._naming.profile.event_names)
-            stuck = {name for name, seconds in snapshot.held.items() if seconds >= TOO_LONG}
-            if stuck != self._stuck or raw.until >= self._inspected + _INSPECT_EVERY:
-                self._inspected, self._stuck = raw.until, stuck
-                self._suspicions = inspect_events(named, self._naming.profile.event_names)
-            snapshot.suspicions = self._suspicions
+            later = self._tail.read(self._naming)
+            self._watch(snapshot, later)
             paradigm, snapshot.settings = self._task()
-            snapshot.scored = paradigm.score(named, snapshot.settings)
+            snapshot.scored = self._tail.score(later, Checkpoint(paradigm, snapshot.settings), self._naming)
+        except OutdatedCheckpointError:
+            self._start_again()
+            return None
         except FAILURES as error:
             snapshot.note = explain(error)
+        snapshot.until = self._tail.until
         self.unsaved, self.changed, self.urgent, self.read_at = snapshot, False, False, None
         self.scored_at = perf_counter()
         self.cost = self.scored_at - began
         return snapshot
 
+    def _watch(self, snapshot: LiveSnapshot, later: Events) -> None:
+        summary, declared, now = self._tail.summary, self._naming.profile.event_names, self._tail.until
+        snapshot.activity = summary.activity.moved_past(later)
+        snapshot.held = summary.watch.held_beams(later, declared)
+        stuck = {name for name, seconds in snapshot.held.items() if seconds >= TOO_LONG}
+        if stuck != self._stuck or now >= self._inspected + _INSPECT_EVERY:
+            self._inspected, self._stuck = now, stuck
+            self._suspicions = summary.watch.inspect(later, declared)
+        snapshot.suspicions = self._suspicions
 
-def _tally(named: Events, until: int) -> tuple[dict[str, int], NDArray[np.intp]]:
-    counts = np.bincount(named.codes, minlength=len(named.names)).tolist()
-    first = _first_mark(until)
-    recent = named.take(slice(*np.searchsorted(named.times, [first * _MARK, until + 1])))
-    marks = np.flatnonzero(np.bincount(recent.codes * _MARKS + (recent.times // _MARK - first)))
-    return dict(zip(named.names, counts, strict=True)), marks
+
+def _meaning(session: StoredSession, naming: EventNamer) -> object:
+    """All that decides how a session's events are named and scored."""
+    claims = naming.claims if naming.profile.counterbalance else None
+    return session.paradigm, naming.version and naming.version.content, claims
 
 
 def measure_snapshots(snapshots: Sequence[LiveSnapshot]) -> list[MeasuredSession]:

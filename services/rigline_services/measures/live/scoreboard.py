@@ -28,6 +28,8 @@ class Scored:
     messages: list[Message] = field(default_factory=list)
     behind: bool = False
     """Whether a session still waits for its turn."""
+    replay: list[int] = field(default_factory=list)
+    """The streams whose next batches must be their first again."""
 
 
 class Scoreboard:
@@ -67,9 +69,13 @@ class Scoreboard:
         finished: list[tuple[RunningSession, LiveSnapshot, float | None]] = []
         for running in due:
             read_at, snapshot = running.read_at, running.take_snapshot()
-            if snapshot.final_trials > running.published:
+            if snapshot and snapshot.final_trials > running.published:
                 finished.append((running, snapshot, read_at))
         scored = Scored(behind=any(each.changed for each in self._by_stream.values()))
+        for stream_id, running in self._by_stream.items():
+            if running.wants_replay:
+                running.wants_replay = False
+                scored.replay.append(stream_id)
         measured = measure_snapshots([snapshot for _, snapshot, _ in finished])
         for (running, snapshot, read_at), result in zip(finished, measured, strict=True):
             if not result.problem:

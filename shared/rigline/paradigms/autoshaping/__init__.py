@@ -9,9 +9,9 @@ from rigline.events import Events
 from rigline.fitting import ModelFamily, intervals_extra
 from rigline.paradigms.autoshaping import phenotypes, tables
 from rigline.paradigms.autoshaping.measures import measure_sessions
-from rigline.paradigms.autoshaping.scoring import score_session
+from rigline.paradigms.autoshaping.scoring import needed_events, score_session
 from rigline.paradigms.autoshaping.settings import AutoshapingSettings
-from rigline.paradigms.contract import Paradigm
+from rigline.paradigms.contract import Paradigm, last_onset
 from rigline.progress import Progress
 from rigline.report.document import Findings
 from rigline.report.on_request import MODELS, MODELS_EXTRA, PAPER_TESTS, PAPER_TESTS_EXTRA
@@ -55,6 +55,9 @@ class Autoshaping(Paradigm[AutoshapingSettings]):
 
     def trial_end_events(self, settings: AutoshapingSettings) -> tuple[str, ...]:
         return ("cue_off",)
+
+    def still_needed(self, events: Events, trials: pl.DataFrame, settings: AutoshapingSettings) -> Events:
+        return needed_events(events, last_onset(trials))
 
     def from_table(self, form: str, table: pl.DataFrame, settings: AutoshapingSettings) -> Tables:
         return tables.from_table(form, table, settings)

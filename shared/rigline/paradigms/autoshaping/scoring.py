@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from rigline.errors import RiglineError
 from rigline.events import SECOND, Events, Times
 from rigline.events.cues import Cues, Windows, cue_windows
+from rigline.events.thinning import any_of, thinned
 from rigline.paradigms.autoshaping.settings import PAPER_CUE_DURATION, AutoshapingSettings
 from rigline.study import Tables
 
@@ -74,6 +75,11 @@ def score_session(events: Events, settings: AutoshapingSettings) -> Tables:
         "epochs": pl.DataFrame(by_epoch),
         "sessions": pl.DataFrame(session),
     }
+
+
+def needed_events(events: Events, onset: int) -> Events:
+    """The events from a trial's onset on. All cues and rewards stay, as they decide how any trial is read."""
+    return thinned(events, onset, any_of(events, "cue_on", "cue_off", "reward"))
 
 
 def reinforced_cue(labels: set[str], settings: AutoshapingSettings) -> str | None:

@@ -4,10 +4,10 @@ import polars as pl
 
 from rigline.events import Events
 from rigline.fitting import ModelFamily, intervals_extra
-from rigline.paradigms.contract import Paradigm
+from rigline.paradigms.contract import Paradigm, last_onset
 from rigline.paradigms.gonogo.measures import measure_sessions
 from rigline.paradigms.gonogo.models import MODELS, Licks, family
-from rigline.paradigms.gonogo.scoring import score_events
+from rigline.paradigms.gonogo.scoring import needed_events, score_events
 from rigline.paradigms.gonogo.settings import GoNoGoSettings
 from rigline.paradigms.gonogo.simulation import simulate_session
 from rigline.paradigms.gonogo.tables import FORMS, read_trials
@@ -43,6 +43,9 @@ class GoNoGo(Paradigm[GoNoGoSettings]):
 
     def trial_end_events(self, settings: GoNoGoSettings) -> tuple[str, ...]:
         return ("cue_on",)
+
+    def still_needed(self, events: Events, trials: pl.DataFrame, settings: GoNoGoSettings) -> Events:
+        return needed_events(events, last_onset(trials), settings)
 
     def from_table(self, form: str, table: pl.DataFrame, settings: GoNoGoSettings) -> Tables:
         return read_trials(form, table, settings)

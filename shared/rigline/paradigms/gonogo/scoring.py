@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from rigline.errors import RiglineError
 from rigline.events import SECOND, Events, Times, to_microseconds
 from rigline.events.cues import Windows
+from rigline.events.thinning import any_of, first_from, thinned
 from rigline.paradigms.gonogo.settings import GoNoGoSettings
 from rigline.study import Tables
 
@@ -47,7 +48,8 @@ class _Trials:
 def score_events(events: Events, settings: GoNoGoSettings) -> Tables:
     """Turn one session's events into its trials and licks, with times in seconds.
 
-    A trial lasts until the next onset, so a live trial appears when the next one starts.
+    A trial lasts until the next onset, so a live trial appears when the next one starts. The table
+    `licks` comes only when the session has ended.
     """
     trials, stimuli, warnings = _find_trials(events, settings)
     if not events.ongoing:
@@ -88,11 +90,19 @@ def score_events(events: Events, settings: GoNoGoSettings) -> Tables:
         warnings += _contradictions(trials, unanswered, stimuli, settings)
         if not events.ongoing and not len(licks):
             warnings.append("There are no licks: check the sensor, and that the profile names them lick.")
-    return {
-        "trials": pl.DataFrame(columns, nan_to_null=True).head(finished),
-        "licks": pl.Series("times", licks / SECOND).implode().to_frame(),
-        "sessions": pl.Series("warning", [" ".join(warnings) or None], pl.String).to_frame(),
-    }
+    tables = {"trials": pl.DataFrame(columns, nan_to_null=True).head(finished)}
+    if not events.ongoing:
+        tables["licks"] = pl.Series("times", licks / SECOND).implode().to_frame()
+    return {**tables, "sessions": pl.Series("warning", [" ".join(warnings) or None], pl.String).to_frame()}
+
+
+def needed_events(events: Events, onset: int, settings: GoNoGoSettings) -> Events:
+    """The events from a trial's onset on, and what decided each earlier trial, which the warnings count."""
+    opens = events.times_of("cue_on") + round(settings.buffer * SECOND)
+    deciding = first_from(events, events.mask("lick"), opens)
+    return thinned(
+        events, onset, deciding | any_of(events, "cue_on", "cue_off", "reward", *RESPONSE_VERDICTS)
+    )
 
 
 def _find_trials(events: Events, settings: GoNoGoSettings) -> tuple[_Trials, NDArray[np.int64], list[str]]:

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import polars as pl
 
 from rigline.events import Events
-from rigline.paradigms.contract import Paradigm
+from rigline.paradigms.contract import Paradigm, last_onset
 from rigline.paradigms.magazine import tables
 from rigline.paradigms.magazine.components import fit_components
 from rigline.paradigms.magazine.measures import choose_trials, measure_sessions
-from rigline.paradigms.magazine.scoring import score_session
+from rigline.paradigms.magazine.scoring import needed_events, score_session
 from rigline.paradigms.magazine.settings import MagazineSettings
 from rigline.paradigms.magazine.simulation import simulate_session
 from rigline.progress import Progress
@@ -50,6 +50,9 @@ class Magazine(Paradigm[MagazineSettings]):
 
     def trial_end_events(self, settings: MagazineSettings) -> tuple[str, ...]:
         return ("reward_off" if settings.is_training else "cue_off", "magazine_out")
+
+    def still_needed(self, events: Events, trials: pl.DataFrame, settings: MagazineSettings) -> Events:
+        return needed_events(events, last_onset(trials), trials["cue_duration"][-1], settings)
 
     def from_table(self, form: str, table: pl.DataFrame, settings: MagazineSettings) -> Tables:
         return tables.from_table(table, settings)

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from rigline.errors import RiglineError
 from rigline.events import SECOND, Events, Times
 from rigline.events.cues import Cues, Windows, cue_windows
-from rigline.events.visits import Visits, find_visits
+from rigline.events.thinning import any_of, thinned
+from rigline.events.visits import Visits, deciding_edges, find_visits
 from rigline.paradigms.magazine.measures import TRAINING
 from rigline.paradigms.magazine.settings import MagazineSettings
 from rigline.study import Tables
@@ -16,7 +17,7 @@ from rigline.text.wording import counted
 
 def score_session(events: Events, settings: MagazineSettings) -> Tables:
     """A session's `trials`, the `visits` within their cues, and its count of entries at any time."""
-    on, off = ("reward", "reward_off") if settings.is_training else ("cue_on", "cue_off")
+    on, off = _cue_edges(settings)
     onsets = events.times_of(on)
     if len(events) and not len(onsets) and not events.ongoing:
         raise RiglineError(
@@ -65,6 +66,17 @@ def score_session(events: Events, settings: MagazineSettings) -> Tables:
             }
         ),
     }
+
+
+def needed_events(events: Events, onset: int, seconds: float, settings: MagazineSettings) -> Events:
+    """Every cue and reward, and the visits from the pre-cue period of a trial of this onset and length on."""
+    since = onset - round(seconds * SECOND)
+    cues = any_of(events, *_cue_edges(settings), "reward")
+    return thinned(events, since, cues | deciding_edges(events, since))
+
+
+def _cue_edges(settings: MagazineSettings) -> tuple[str, str]:
+    return ("reward", "reward_off") if settings.is_training else ("cue_on", "cue_off")
 
 
 def _approach(windows: Windows, visits: Visits) -> dict[str, NDArray[np.float64]]:

@@ -7,7 +7,7 @@ import polars as pl
 from rigline.events import Events
 from rigline.paradigms.battery.paradigm import BatteryTest, summary_rows
 from rigline.paradigms.progressive_ratio.schedule import ProgressiveRatioSettings, schedule
-from rigline.paradigms.progressive_ratio.scoring import score_events
+from rigline.paradigms.progressive_ratio.scoring import needed_events, score_events
 from rigline.paradigms.progressive_ratio.simulation import simulate_session
 from rigline.study import Tables
 from rigline.tables.forms import Column, TableForm
@@ -50,6 +50,11 @@ class ProgressiveRatio(BatteryTest[ProgressiveRatioSettings]):
 
     def trial_end_events(self, settings: ProgressiveRatioSettings) -> tuple[str, ...]:
         return ("reward",)
+
+    def still_needed(
+        self, events: Events, trials: pl.DataFrame, settings: ProgressiveRatioSettings
+    ) -> Events:
+        return needed_events(events)
 
     def from_table(self, form: str, table: pl.DataFrame, settings: ProgressiveRatioSettings) -> Tables:
         return {"sessions": summary_rows(table)}

@@ -5,6 +5,7 @@ import polars as pl
 
 from rigline.errors import RiglineError
 from rigline.events import SECOND, Events, Times
+from rigline.events.thinning import any_of, thinned
 from rigline.paradigms.progressive_ratio.schedule import ProgressiveRatioSettings, schedule
 from rigline.study import Tables
 
@@ -63,6 +64,11 @@ def score_events(events: Events, settings: ProgressiveRatioSettings) -> Tables:
         "warning": " ".join(warnings) or None,
     }
     return {"trials": trials, "sessions": pl.DataFrame([session], schema_overrides={"warning": pl.String})}
+
+
+def needed_events(events: Events) -> Events:
+    """Every press and reward, since the schedule is checked against them all."""
+    return thinned(events, events.until, any_of(events, "lever_press", "reward"))
 
 
 def _presses(events: Events, settings: ProgressiveRatioSettings) -> tuple[Times, Times]:

@@ -6,9 +6,9 @@ import polars as pl
 
 from rigline.events import Events
 from rigline.fitting import ModelFamily, intervals_extra
-from rigline.paradigms.contract import Paradigm
+from rigline.paradigms.contract import Paradigm, last_onset
 from rigline.paradigms.reversal.measures import measure_sessions
-from rigline.paradigms.reversal.scoring import score_events
+from rigline.paradigms.reversal.scoring import needed_events, score_events
 from rigline.paradigms.reversal.screening import KINDS, screen
 from rigline.paradigms.reversal.settings import ReversalSettings
 from rigline.paradigms.reversal.simulation import simulate_session
@@ -50,6 +50,9 @@ class Reversal(Paradigm[ReversalSettings]):
 
     def trial_end_events(self, settings: ReversalSettings) -> tuple[str, ...]:
         return ("cue_on",)
+
+    def still_needed(self, events: Events, trials: pl.DataFrame, settings: ReversalSettings) -> Events:
+        return needed_events(events, last_onset(trials))
 
     def from_table(self, form: str, table: pl.DataFrame, settings: ReversalSettings) -> Tables:
         return {"trials": read_trials(table)}

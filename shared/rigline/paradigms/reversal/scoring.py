@@ -5,6 +5,7 @@ import polars as pl
 
 from rigline.errors import RiglineError
 from rigline.events import SECOND, Events, Times
+from rigline.events.thinning import any_of, first_from, thinned
 from rigline.paradigms.reversal.settings import ReversalSettings
 from rigline.study import Tables
 from rigline.text.wording import some_of
@@ -64,6 +65,12 @@ def score_events(events: Events, settings: ReversalSettings) -> Tables:
         "trials": trials[:-1] if events.ongoing or stopped else trials,
         "sessions": pl.DataFrame({"cued": [cued], "warning": pl.Series([warning], dtype=pl.String)}),
     }
+
+
+def needed_events(events: Events, onset: int) -> Events:
+    """The events from a trial's onset on, and what decided each earlier trial, which the warnings count."""
+    choices = first_from(events, events.mask("lever_press"), events.times_of("cue_on"))
+    return thinned(events, onset, choices | any_of(events, "cue_on", "cue_off", "reward", "correct_side"))
 
 
 def _deadlines(events: Events, onsets: Times, ends: Times, settings: ReversalSettings) -> Times:

@@ -8,10 +8,11 @@ import polars as pl
 from rigline.errors import RiglineError
 from rigline.events import Events
 from rigline.fitting import ModelFamily
-from rigline.paradigms.contract import Paradigm, Preset
+from rigline.paradigms.contract import Paradigm, Preset, last_onset
 from rigline.paradigms.stacking import without
 from rigline.paradigms.trials.names import refuse_misspelt_names
 from rigline.paradigms.trials.presets import load_presets
+from rigline.paradigms.trials.resuming import needed_events
 from rigline.paradigms.trials.scoring import score_sessions
 from rigline.paradigms.trials.settings import TrialsSettings
 from rigline.paradigms.trials.simulation import simulate_session
@@ -52,6 +53,9 @@ class Trials(Paradigm[TrialsSettings]):
 
     def trial_end_events(self, settings: TrialsSettings) -> list[str]:
         return [name.partition(":")[0] for name in (*settings.start, settings.end) if name]
+
+    def still_needed(self, events: Events, trials: pl.DataFrame, settings: TrialsSettings) -> Events | None:
+        return needed_events(events, last_onset(trials), settings) if settings.start else None
 
     def measure(self, tables: Tables, settings: TrialsSettings) -> Tables:
         from rigline.paradigms.trials.measures import measure_sessions
