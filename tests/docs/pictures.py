@@ -64,7 +64,7 @@ def demo(browser):
     """The board and the weights, in the simulated facility."""
     with embedded("--demo") as facility, opened(browser, facility, viewport=WINDOW) as tab:
         tab.sign_in(TOKEN)
-        for number in range(1, 13):  # A box runs its first live session once its history has been sent.
+        for number in range(1, 13):  # On a busy computer, the cards fill in slowly.
             expect(tab.box(f"Box {number}").locator(".raster").first).to_be_visible(timeout=900_000)
         expect(tab.box("Box 7")).to_contain_text("Stuck beam", timeout=900_000)
         expect(tab.main.get_by_text("Live", exact=True)).to_be_visible()
