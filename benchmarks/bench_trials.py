@@ -1,13 +1,19 @@
-"""A declared delay-discounting task on 1,000 simulated sessions of 60 trials, from events to measures.
+"""Declared tasks on 1,000 simulated sessions of 60 trials, from events in memory to measures.
 
-Ours scores and measures them together, as `analyze` does. The baseline is a pandas script over
-one long frame of all events, with no loop: a cumulative sum numbers the trials, and group-bys make the same
-columns and measures. Both start from events in memory, and their results are checked to agree. The second row
-adds a lickometer's 5,000 events to each session. All are CPU times on one core.
+The first two rows are a delay-discounting task, the second with a lickometer's 5,000 events in each session.
+Ours starts from each session's own arrays and names, as readers give them. It joins them, and makes the
+tables of trials, of sessions and of each choice. The baseline is a pandas script with no loop: a cumulative
+sum numbers the trials, and group-bys make the same measures, which are checked to agree. It starts from one
+long frame of all events, which is built off its clock, and makes only the columns that the measures need.
+
+The other rows time each preset, and a task of `value` and `time_in` columns, on events drawn at random. One
+session alone is what the task editor scores. All are CPU times on one core.
 """
 
 import time
+import tomllib
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,6 +22,7 @@ import polars as pl
 
 from benchmarks.harness import Result, best_time, one_core
 from rigline.events import SECOND, Events
+from rigline.events.values import Print, Values
 from rigline.paradigms import PARADIGMS
 from rigline.paradigms.measuring import measure_events
 
@@ -37,11 +44,60 @@ TASK = {
         "entries_a_reward": {"mean": "entries"},
     },
 }
+VISITS_TASK = {
+    "start": "cue_on",
+    "columns": {"delay": {"value": "delay"}, "waited": {"time_in": "magazine", "window": [0, 10]}},
+    "measures": {"waiting": {"mean": "waited", "by": "delay"}},
+}
+# For each task: the events that open its trials in turn, and the mean number of each other event in a trial.
+EVENTS = {
+    "conditioned-suppression": (["cue_on:CS+"], {"lever_press": 20}),
+    "delay-discounting": (["cue_on"], {"lever_press:large": 1, "lever_press:small": 1, "reward": 1}),
+    "five-choice": (
+        ["trial_start"],
+        {"reward": 1, "magazine_in": 1}
+        | {f"{on}:{hole}": 0.4 for on in ("cue_on", "poke") for hole in "12345"},
+    ),
+    "peak-interval": (["cue_on:fixed", "cue_on:probe"], {"lever_press": 20}),
+    "self-administration": (
+        ["infusion"],
+        {"session_start": 0, "lever_press:active": 5, "lever_press:inactive": 1},
+    ),
+    "two-choice": (["cue_on"], {"lever_press:left": 1, "lever_press:right": 1, "reward": 0.5}),
+    "value and time_in": (["cue_on"], {"magazine_in": 3, "magazine_out": 3}),
+}
 PARADIGM = PARADIGMS.get("trials")
 SETTINGS = PARADIGM.settings.model_validate(TASK)
 
 
 def run() -> Iterator[Result]:
+    yield from _against_pandas()
+    tasks = {preset.name: tomllib.loads(preset.text)["task"] for preset in PARADIGM.presets()}
+    for name, task in {**tasks, "value and time_in": VISITS_TASK}.items():
+        settings, random = PARADIGM.settings.model_validate(task), np.random.default_rng(0)
+        sessions = [_random_session(random, *EVENTS[name]) for _ in range(1000)]
+        with one_core():
+            whole, alone = (
+                best_time(partial(measure_events, PARADIGM, each, settings), 5, time.process_time)
+                for each in (sessions, sessions[:1])
+            )
+        yield Result(
+            what=f"{name}, with {sum(map(len, sessions)) // 1000:,} events a session",
+            ours=f"{whole * 1000:.0f} ms; one session alone {alone * 1000:.1f} ms",
+        )
+
+
+def _random_session(random: np.random.Generator, starts: list[str], rates: dict[str, float]) -> Events:
+    onsets, counts = np.arange(60) * 60 * SECOND, random.poisson(60 * np.array(list(rates.values())))
+    times = np.append(onsets, random.integers(0, 3600 * SECOND, counts.sum()))
+    codes = np.append(np.arange(60) % len(starts), (np.arange(len(rates)) + len(starts)).repeat(counts))
+    prints = [
+        Print(at * 60 * SECOND, {"delay": at // 12 * 10.0, "forced": float(at % 12 < 2)}) for at in range(60)
+    ]
+    return replace(Events.from_columns(times, codes, [*starts, *rates]), values=Values(prints))
+
+
+def _against_pandas() -> Iterator[Result]:
     random = np.random.default_rng(0)
     sparse = [PARADIGM.simulate(number // 10, number % 10, SETTINGS) for number in range(1000)]
     licks = (
@@ -57,7 +113,7 @@ def run() -> Iterator[Result]:
             )
         with one_core():
             tenth, whole, theirs = (
-                best_time(work, 2, time.process_time)
+                best_time(work, 5, time.process_time)
                 for work in (partial(_ours, sessions[:100]), partial(_ours, sessions), partial(_script, long))
             )
         yield Result(

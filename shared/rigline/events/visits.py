@@ -1,12 +1,14 @@
 """Visits, such as to the magazine, from a sensor's in and out edges."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rigline.events.columns import SECOND, Events, Times
 from rigline.events.cues import Windows
+
+_NEVER = 2**62
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -54,32 +56,48 @@ def find_visits(events: Events, enter: str = "magazine_in", leave: str = "magazi
         settled = 0 if events.ongoing and not logs_none else events.until
         return Visits(entries, entries, repaired=0, timed=len(entries) == 0, settled=settled)
 
-    moments, moment_of = np.unique(np.concatenate([entries, exits]), return_inverse=True)
-    ins = np.bincount(moment_of[: len(entries)], minlength=len(moments))
-    outs = np.bincount(moment_of[len(entries) :], minlength=len(moments))
-    began_inside = bool(outs[0] > ins[0])
-    # A moment with as many entries as exits leaves the animal where it was.
-    deciding = np.maximum.accumulate(np.where(ins != outs, np.arange(len(moments)), 0))
-    inside_after = (ins > outs)[deciding]
-    closes = np.append(began_inside, inside_after[:-1]) & (outs > 0)
-    spare_ins, spare_outs = ins - inside_after, outs - closes
-    is_closed = np.append(closes[1:], False)
+    visits = pair_edges(entries, exits, np.array([-_NEVER]), np.zeros(1, np.int64))
+    if events.ongoing and visits.settled < _NEVER:
+        return replace(visits, repaired=visits.repaired - 1)
+    return replace(visits, settled=events.until)
 
-    per_moment = np.maximum(spare_ins, spare_outs) + inside_after
-    starts = np.repeat(moments, per_moment)
+
+def pair_edges(entries: Times, exits: Times, beginnings: Times, zeros: Times) -> Visits:
+    """The visits of sessions that lie end to end on one clock, by the rule of `find_visits`.
+
+    Each session has the edges from its entry in `beginnings` to the next, and its own time 0 in `zeros`.
+    `settled` is the last edge if that leaves the animal inside, and otherwise never.
+    """
+    edges = np.concatenate([entries, exits])
+    if len(edges) == 0:
+        return Visits(edges, edges, repaired=0, timed=True, settled=_NEVER)
+    order = edges.argsort(kind="stable")
+    edges = edges.take(order)
+    [bounds] = np.concatenate([[True], edges[1:] != edges[:-1], [True]]).nonzero()
+    moments, entered = edges.take(bounds[:-1]), np.append(0, (order < len(entries)).cumsum()).take(bounds)
+    ins = entered[1:] - entered[:-1]
+    outs = bounds[1:] - bounds[:-1] - ins
+    is_first = np.zeros(len(moments) + 1, bool)
+    is_first[moments.searchsorted(beginnings)] = True
+    is_first = is_first[:-1]
+    # A moment with as many entries as exits leaves the animal where it was.
+    deciding = np.maximum.accumulate(np.arange(len(moments)) * ((ins != outs) | is_first))
+    inside_after = (ins > outs).take(deciding)
+    began_inside = is_first & (outs > ins)
+    ends_visit = np.append(False, inside_after[:-1]) & ~is_first & (outs > 0)
+    spare_ins, spare_outs = ins - inside_after, outs - (ends_visit | began_inside)
+    is_closed = np.append(ends_visit[1:], False)
+
+    per_moment = began_inside + np.maximum(spare_ins, spare_outs) + inside_after
+    stops, starts = per_moment.cumsum(), moments.repeat(per_moment)
     ends = starts.copy()
-    ends[np.cumsum(per_moment)[is_closed] - 1] = moments[1:][is_closed[:-1]]
-    if began_inside:
-        starts, ends = np.append(min(0, moments[0]), starts), np.append(moments[0], ends)
-    still_inside = events.ongoing and bool(inside_after[-1])
-    unpaired = int(np.abs(spare_ins - spare_outs).sum() + (inside_after & ~is_closed).sum())
-    return Visits(
-        starts,
-        ends,
-        repaired=unpaired + began_inside - still_inside,
-        timed=True,
-        settled=int(moments[-1]) if still_inside else events.until,
-    )
+    ends[stops.compress(is_closed) - 1] = moments.compress(ends_visit)
+    [early] = began_inside.nonzero()
+    own_zeros = zeros[beginnings.searchsorted(moments[early], "right") - 1]
+    starts[stops[early] - per_moment[early]] = np.minimum(own_zeros, moments[early])
+    unpaired = np.abs(spare_ins - spare_outs).sum() + np.count_nonzero(inside_after & ~is_closed)
+    settled = int(moments[-1]) if inside_after[-1] else _NEVER
+    return Visits(starts, ends, repaired=int(unpaired) + len(early), timed=True, settled=settled)
 
 
 def deciding_edges(

@@ -27,14 +27,14 @@ PAIRS = st.lists(st.tuples(st.integers(-2, 12), st.sampled_from(NAMES)), max_siz
 @given(
     st.lists(st.tuples(PAIRS, st.booleans()), min_size=2, max_size=4),
     st.sampled_from(['start = "cue_on"', 'start = "cue_on"\nend = "cue_off"', ""]),
-    st.sampled_from(["", 'p = { latest = "p" }']),
+    st.sampled_from(["", 'p = { latest = "p" }', 'p = { value = "p", window = [-9, 0] }']),
 )
 def test_no_window_reaches_another_session(drawn, opening, value):
     _, task = declared(f"[task]\n{opening}{COLUMNS}{value}")
     sessions = []
     for at, (pairs, ongoing) in enumerate(drawn):
-        events = session(pairs, 14, [(3, {"p": float(at)})])
-        values = Values(events.values.prints, trial_starts=[0, 5 * SECOND, 13 * SECOND])
+        events = session(pairs, 14, [(3, {"p": float(at)})] * (at != 1))
+        values = Values(events.values.prints, {"p": [7.0, 8.0]}, [0, 5 * SECOND, 13 * SECOND])
         sessions.append(replace(events, ongoing=ongoing, values=values))
     together = TRIALS.score_many(sessions, task)
     for at, events in enumerate(sessions):

@@ -84,6 +84,12 @@ def test_a_stored_value_is_that_of_the_rigs_trial_in_which_ours_begins():
     assert column('{ value = "p" }', events, task="") == [1, 2, 3]
 
 
+def test_a_trial_that_began_before_the_rigs_first_takes_no_slot():
+    values = Values(arrays={"X": Slots([1.0, 2.0], 9)}, trial_starts=[5 * SECOND, 20 * SECOND])
+    events = replace(session([(2, "cue_on"), (7, "cue_on")], 30), values=values)
+    assert column('{ value = "X" }', events) == [None, 1]
+
+
 def test_arrays_whose_zeros_hide_the_last_trials_need_a_count():
     events = replace(session([]), values=Values(once={"N": 4.0}, arrays={"X": Slots([1.0, 0.0, 1.0], 9)}))
     with pytest.raises(RiglineError, match="trial_count"):

@@ -36,6 +36,8 @@ def absent_names(sessions: Sequence[Events], task: TrialsSettings) -> list[str |
     by_set = {names: _absent_events(names, task) for names in set(map(frozenset, finished))}
     of_events = {names: by_set[frozenset(names)] for names in finished}
     values = [*task.variables.values(), *(each.of for each in task.columns.values() if each.is_value)]
+    if not values and not any(by_set.values()):
+        return [None] * len(sessions)
     return [
         None if each.ongoing else " ".join(of_events[each.names] + _absent_values(each, values)) or None
         for each in sessions

@@ -1,6 +1,7 @@
 """Sessions' events and values as the declared trials, with the columns that the rig's record gives."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
 
 import numpy as np
 import polars as pl
@@ -8,14 +9,16 @@ from numpy.typing import NDArray
 
 from rigline.errors import RiglineError
 from rigline.events import SECOND, Events, Times
-from rigline.events.cues import Windows
 from rigline.events.values import Value
-from rigline.events.visits import find_visits
-from rigline.paradigms.trials.names import absent_names, visit_edges
+from rigline.paradigms.trials.event_columns import Place, event_column
+from rigline.paradigms.trials.names import absent_names
 from rigline.paradigms.trials.settings import Column, TrialsSettings
-from rigline.paradigms.trials.spans import TrialFinder
-from rigline.paradigms.trials.value_columns import ValueFinder, count_untimed_trials
-from rigline.paradigms.trials.vectors import exact_text, take
+from rigline.paradigms.trials.spans import Spans, find_trials
+from rigline.paradigms.trials.stored_values import count_untimed_trials, stored
+from rigline.paradigms.trials.timeline import Positions, Timeline
+from rigline.paradigms.trials.value_columns import ValueFinder
+from rigline.paradigms.trials.vectors import exact_text
+from rigline.paradigms.trials.windows import Window, WindowFinder
 from rigline.study import Tables
 
 
@@ -24,14 +27,17 @@ def score_sessions(sessions: Sequence[Events], task: TrialsSettings) -> Tables:
 
     In both, `session` is the position in `sessions`.
     """
-    untimed = [
-        _untimed_trials(at, each, task)
-        for at, each in enumerate(sessions)
-        if not task.start and not each.values.trial_starts
-    ]
-    trials = _timed_trials(sessions, task)
-    if untimed:
-        trials = pl.concat([trials, *untimed], how="vertical_relaxed").sort("session", maintain_order=True)
+    recorded = {name: column for name, column in task.columns.items() if not column.is_derived}
+    untimed = (
+        {} if task.start else {at: each for at, each in enumerate(sessions) if not each.values.trial_starts}
+    )
+    if not untimed:
+        trials = _timed_trials(sessions, recorded, task)
+    elif len(untimed) == len(sessions):
+        trials = _untimed_trials(untimed, recorded, task)
+    else:
+        both = _timed_trials(sessions, recorded, task), _untimed_trials(untimed, recorded, task)
+        trials = pl.concat(both, how="vertical_relaxed").sort("session", maintain_order=True)
     own = [
         pl.Series("session", np.arange(len(sessions))),
         *(
@@ -43,105 +49,88 @@ def score_sessions(sessions: Sequence[Events], task: TrialsSettings) -> Tables:
     return {"trials": trials, "sessions": pl.DataFrame(own)}
 
 
-def _timed_trials(sessions: Sequence[Events], task: TrialsSettings) -> pl.DataFrame:
-    finder = TrialFinder(sessions, task)
-    line, trials = finder.line, finder.spans
-    first_row = trials.session.searchsorted(np.arange(len(sessions)))[trials.session]
-    is_ongoing = np.array([each.ongoing for each in sessions])[trials.session]
+def _timed_trials(
+    sessions: Sequence[Events], recorded: Mapping[str, Column], task: TrialsSettings
+) -> pl.DataFrame:
+    places = {each.of: Place(each.of, sessions, task) for each in recorded.values() if each.time_in}
+    line = _timeline(sessions, list(recorded.values()), places, task)
+    trials = find_trials(sessions, line, task)
+    windows = WindowFinder(line, trials)
+    values = ValueFinder(sessions, line, trials) if any(each.is_value for each in recorded.values()) else None
+    columns = _numbered(np.arange(len(sessions)), trials.counts)
+    columns.append(pl.Series("onset", (trials.onsets - trials.spread(line.shifts)) / SECOND))
+    is_ongoing = trials.spread(np.array([each.ongoing for each in sessions]))
     finished = trials.has_ended if task.end else trials.has_ended | ~is_ongoing
-    columns = [
-        pl.Series("session", trials.session),
-        pl.Series("trial", np.arange(1, len(first_row) + 1) - first_row),
-        pl.Series("onset", (trials.onsets - line.shifts[trials.session]) / SECOND),
-    ]
-    values = (
-        [ValueFinder(each) for each in sessions] if any(c.is_value for c in task.columns.values()) else []
-    )
-    for name, column in task.columns.items():
-        if column.is_derived:
-            continue
-        settled = line.untils
-        if column.is_value:
-            own = (finder.in_own_session(at, finder.window(column)) for at in range(len(sessions)))
-            found = (each.column(column, *part) for each, part in zip(values, own, strict=True))
-            columns.append(_value_series(name, [value for part in found for value in part]))
+    for name, column in recorded.items():
+        window = windows.window(column)
+        if values and column.is_value:
+            columns.append(_value_series(name, values.column(column, window)))
         elif column.time_in:
-            seconds, settled = _time_in(column, sessions, task, finder)
-            columns.append(pl.Series(name, seconds, nan_to_null=True))
+            columns.append(places[column.of].time_in(line, trials, window).alias(name))
         else:
-            columns.append(_event_column(column, finder).alias(name))
+            columns.append(event_column(column, line, trials, window).alias(name))
         if is_ongoing.any():
-            finished = finished & (~is_ongoing | _is_settled(column, task, finder, settled))
-    if finished.all():
-        return pl.DataFrame(columns)
-    # A trial waits for those before it in its session.
-    waiting = np.append(0, (~finished).cumsum())
-    return pl.DataFrame(columns).filter(waiting[1:] == waiting[first_row])
+            untils = places[column.of].settled(line) if column.time_in else line.untils
+            finished = finished & (~is_ongoing | _is_settled(column, task, trials, window, untils))
+    return _finished_rows(pl.DataFrame(columns), finished, trials)
+
+
+def _timeline(
+    sessions: Sequence[Events], columns: Sequence[Column], places: Mapping[str, Place], task: TrialsSettings
+) -> Timeline:
+    """The events that the task needs, with room between the sessions for its widest window."""
+    named = {*task.start, task.end, *(name for each in columns for name in (each.of, each.after))}
+    named.update(*(place.events for place in places.values()))
+    reach = max((abs(seconds) for each in columns for seconds in each.window or ()), default=0)
+    # A print that says which events it follows has its place among all events.
+    needs_all = any(each.is_value for each in columns) and any(
+        any(map(attrgetter("follows"), each.values.prints)) for each in sessions
+    )
+    return Timeline(sessions, None if needs_all else set(filter(None, named)), round(reach * SECOND) + 1)
 
 
 def _is_settled(
-    column: Column, task: TrialsSettings, finder: TrialFinder, untils: Times
+    column: Column, task: TrialsSettings, trials: Spans, window: Window, untils: Times
 ) -> NDArray[np.bool_]:
     """On which trials nothing that is still to come can change the column."""
-    trials, window = finder.spans, finder.window(column)
     stays_in_trial = column.kind in ("latency", "label", "value")
-    last = np.minimum(window.closes, trials.offsets) if stays_in_trial else window.closes
+    last = np.minimum(window.closes.times, trials.offsets) if stays_in_trial else window.closes.times
     # A rig may print a trial's values in the very instant of its `end`, and after that event.
-    return ~window.found | (last + bool(column.is_value and task.end) <= untils[trials.session])
+    return ~window.found | (last + bool(column.is_value and task.end) <= trials.spread(untils))
 
 
-def _event_column(column: Column, finder: TrialFinder) -> pl.Series:
-    line, window = finder.line, finder.window(column)
-    positions = line.positions_of(column.of)
-    first = positions.searchsorted(window.first)
-    if column.count:
-        return _where(window.found, np.maximum(positions.searchsorted(window.stop) - first, 0))
-    chosen = np.append(positions, len(line.times))[first]
-    if column.any:
-        return _where(window.found, chosen < window.stop)
-    happened = window.found & (chosen < np.minimum(window.stop, finder.spans.stop))
-    if not happened.any():
-        return pl.Series(dtype=pl.Float64 if column.latency else pl.String).extend_constant(None, len(first))
-    if column.latency:
-        return _where(happened, (line.times.take(chosen, mode="clip") - window.anchors) / SECOND)
-    labels = pl.Series([name.partition(":")[2] or None for name in line.names], dtype=pl.String)
-    return take(labels, line.codes.take(chosen, mode="clip") * happened)
+def _finished_rows(table: pl.DataFrame, finished: NDArray[np.bool_], trials: Spans) -> pl.DataFrame:
+    """The trials that are finished, as are all before them in their session."""
+    if finished.all():
+        return table
+    if len(trials.counts) == 1:
+        return table.head(int(finished.argmin()))
+    waiting = np.append(0, (~finished).cumsum())
+    return table.filter(waiting[1:] == trials.spread(waiting[trials.counts.cumsum() - trials.counts]))
 
 
-def _where(known: NDArray[np.bool_], values: NDArray[np.generic]) -> pl.Series:
-    """The values, empty where they are not known."""
-    return pl.Series(values) if known.all() else pl.Series(values).set(pl.Series(~known), None)
-
-
-def _time_in(
-    column: Column, sessions: Sequence[Events], task: TrialsSettings, finder: TrialFinder
-) -> tuple[NDArray[np.float64], Times]:
-    """The seconds spent there in each window, and for each session the time up to which that is certain."""
-    seconds, settled = [], []
-    for at, events in enumerate(sessions):
-        _, window = finder.in_own_session(at, finder.window(column))
-        visits = find_visits(events, *visit_edges(column.of, events.names, task))
-        inside = visits.seconds_in(Windows(window.opens, window.closes))
-        seconds.append(np.where(window.found & visits.timed, inside, np.nan))
-        settled.append(visits.settled)
-    return np.concatenate(seconds), finder.line.shifts + settled
-
-
-def _untimed_trials(session: int, events: Events, task: TrialsSettings) -> pl.DataFrame:
-    count, values = count_untimed_trials(events, task), ValueFinder(events)
-    columns = [
-        pl.Series("session", np.full(count, session)),
-        pl.Series("trial", np.arange(1, count + 1)),
-        pl.Series("onset", [None] * count, pl.Float64),
-    ]
-    printed = {name for each in events.values.prints for name in each.values}
-    for name, column in task.columns.items():
-        if column.is_derived:
-            continue
+def _untimed_trials(
+    sessions: Mapping[int, Events], recorded: Mapping[str, Column], task: TrialsSettings
+) -> pl.DataFrame:
+    counts = [count_untimed_trials(each, task) for each in sessions.values()]
+    columns = _numbered(np.array(list(sessions)), np.array(counts))
+    columns.append(pl.Series("onset", np.full(sum(counts), np.nan), nan_to_null=True))
+    printed = {name for events in sessions.values() for each in events.values.prints for name in each.values}
+    for name, column in recorded.items():
         if not column.is_value or column.after or column.window or column.of in printed:
             raise RiglineError(f"The column {name} needs to know when trials begin. Give the task a `start`.")
-        columns.append(_value_series(name, values.stored(column.of, count)))
+        own = (
+            stored(each.values, column.of, count)
+            for each, count in zip(sessions.values(), counts, strict=True)
+        )
+        columns.append(_value_series(name, [value for values in own for value in values]))
     return pl.DataFrame(columns)
+
+
+def _numbered(sessions: Positions, counts: Positions) -> list[pl.Series]:
+    """The columns `session` and `trial`, for sessions that have these numbers of trials."""
+    numbers = np.arange(1, counts.sum() + 1) - (counts.cumsum() - counts).repeat(counts)
+    return [pl.Series("session", sessions.repeat(counts)), pl.Series("trial", numbers)]
 
 
 def _value_series(name: str, values: list[Value | None]) -> pl.Series:
@@ -149,6 +138,5 @@ def _value_series(name: str, values: list[Value | None]) -> pl.Series:
     kinds = set(map(type, values))
     if str not in kinds:
         return pl.Series(name, values, pl.Float64 if float in kinds else pl.Null)
-    return pl.Series(
-        name, [exact_text(each) if isinstance(each, float) else each for each in values], pl.String
-    )
+    texts = [exact_text(each) if isinstance(each, float) else each for each in values]
+    return pl.Series(name, texts, pl.String)
