@@ -79,6 +79,23 @@ def test_a_counter_is_told_from_a_dose(courses, measure, is_counter):
 
 
 @pytest.mark.parametrize(
+    ("name", "courses", "is_counter"),
+    [
+        ("pellets", ["0120", "2001", "1113", "0032"], True),
+        ("inactive_presses", ["0120", "2001", "1113", "0032"], True),
+        ("pellets", ["0135", "1350", "3501", "5013"], False),
+        ("unit_dose", ["0120", "2001", "1113", "0032"], False),
+    ],
+)
+@pytest.mark.parametrize("is_measured", [False, True])
+def test_a_variables_name_says_whether_it_is_a_counter(name, courses, is_counter, is_measured):
+    _, task = declared(f'[variables]\n{name} = "N"\n[task.measures]\nm = "{name if is_measured else 1}"')
+    rows = [(f"R{at}", day, level) for at, course in enumerate(courses) for day, level in enumerate(course)]
+    sessions = pl.DataFrame(rows, ["subject", "session", name], orient="row")
+    assert task.counters(sessions) == [name] * is_counter
+
+
+@pytest.mark.parametrize(
     ("printed", "expression", "expected"),
     [
         ([], "p is distinct from 'win'", {"true": 2}),
