@@ -132,6 +132,24 @@ def test_declared_choices_get_the_reversal_paradigms_fits(choices):
     assert "Model comparison" in [section.title for section in result.findings.sections]
 
 
+@pytest.mark.parametrize(("column", "key"), [("forced", ""), ("guided", ', forced = "guided"')])
+def test_the_models_skip_forced_trials(choices, column, key):
+    files, profile = choices
+    text = profile.read_text().replace('"rewarded" }', f'"rewarded"{key} }}', 1)
+    profile.write_text(text.replace("[task.columns]", f'[task.columns]\n{column} = "trial <= 30"'))
+    study = analyze("trials", files, profile=profile).study
+    free = study.tables["trials"].filter(pl.col("trial") > 30, subject="R1")["choice"].count()
+    assert len(TRIALS.model_family(study.settings).animals(study)["R1"]) == free > 0
+
+
+def test_an_event_lists_further_columns_are_values(tmp_path):
+    rows = ["subject,session,time,event,delay", "R1,1,1,cue_on,5", "R1,1,2,lick,", "R1,1,9,cue_on,20"]
+    (tmp_path / "R1.csv").write_text("\n".join([*rows, ""]))
+    profile, _ = declared('[task]\nstart = "cue_on"\ncolumns.delay = { value = "delay" }')
+    trials = analyze("trials", tmp_path / "R1.csv", profile=profile).tables["trials"]
+    assert trials["delay"].to_list() == [5, 20]
+
+
 def test_declared_choices_get_habits_on_request(choices):
     files, profile = choices
     models = {"choice": "choice", "reward": "rewarded", "side_bias": True}

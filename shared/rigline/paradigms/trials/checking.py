@@ -48,9 +48,9 @@ def check_declaration(task: TrialsSettings) -> None:
         with _at("curves", name):
             _check_name(name, set())
             _check_curve(task, curve)
-    for role in ("choice", "reward") if task.models else ():
+    for role in ("choice", "reward", "forced") if task.models else ():
         with _at("models", role):
-            if (name := getattr(task.models, role)) not in task.columns:
+            if (name := getattr(task.models, role)) and name not in task.columns:
                 raise ValueError(f"there is no column {name!r}. {suggest(name, task.columns)}")
     with _at("headline"):
         if task.headline not in (None, "trials", *task.measures):

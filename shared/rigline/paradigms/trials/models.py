@@ -14,13 +14,14 @@ from rigline.paradigms.reversal.models import family
 from rigline.paradigms.reversal.replay import trial_values
 from rigline.paradigms.reversal.settings import ReversalSettings
 from rigline.paradigms.trials.settings import ChoiceModels, TrialsSettings
+from rigline.paradigms.trials.vectors import Vector
 from rigline.study import SESSION_KEYS, Study
 from rigline.text.wording import some_of
 
 
 def choice_family(columns: ChoiceModels) -> ModelFamily[Choices]:
     """The basic, dual, fictitious and random models, which take their data from these columns."""
-    settings = ReversalSettings(**columns.model_dump(exclude={"choice", "reward"}))
+    settings = ReversalSettings(**columns.model_dump(exclude={"choice", "reward", "forced"}))
 
     def made(study: Study[TrialsSettings]) -> pl.DataFrame:
         return _choices(study.tables["trials"], columns)
@@ -38,7 +39,9 @@ def choice_family(columns: ChoiceModels) -> ModelFamily[Choices]:
 
 
 def _choices(trials: pl.DataFrame, columns: ChoiceModels) -> pl.DataFrame:
-    """The trials that have a choice, with a `reward` of 1 or 0. An empty reward is none."""
+    """The trials that have a free choice, with a `reward` of 1 or 0. An empty reward is none."""
+    if (forced := columns.forced or "forced") in trials:
+        trials = trials.filter(Vector.of_series(trials[forced]).truth != 1)
     made = trials.select(*SESSION_KEYS, "trial", choice=columns.choice, reward=columns.reward).drop_nulls(
         "choice"
     )

@@ -128,6 +128,9 @@ class ChoiceModels(Settings):
 
     choice: _Text
     reward: _Text
+    forced: _Text | None = Field(
+        None, description="True on trials to skip. Default: a column named `forced`."
+    )
     side_bias: bool = False
     perseveration: bool = False
     forgetting: bool = False
