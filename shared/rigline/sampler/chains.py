@@ -1,5 +1,6 @@
 """Drawing from a density with nutpie's No-U-Turn sampler."""
 
+import ctypes
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -48,6 +49,10 @@ def run_chains(
     total, done = sampling.chains * (sampling.warmup + sampling.draws), 0
     report(done, total)
 
+    def start_chain() -> Density:
+        _keep_thread_state()
+        return density
+
     def keep(position: Floats) -> dict[str, Floats]:
         nonlocal done
         done += 1
@@ -55,7 +60,7 @@ def run_chains(
 
     compiled = from_pyfunc(
         size,
-        lambda: density,
+        start_chain,
         lambda *seeds: keep,
         [np.dtype(np.float64)],
         [(size,)],
@@ -80,6 +85,15 @@ def run_chains(
     draws, steps = (pl.concat(pl.DataFrame(chain).tail(sampling.draws) for chain in part) for part in trace)
     positions = draws["position"].explode().to_numpy(writable=True).reshape(-1, size)
     return Chains(positions, int(steps["diverging"].sum()))
+
+
+def _keep_thread_state() -> None:
+    """Make Python remember the calling thread, which is the sampler's own.
+
+    Python otherwise builds and frees that thread's state at each call of the density, which takes longer than
+    the density does. The state, about 20 kB, is kept until the process ends.
+    """
+    ctypes.pythonapi.PyGILState_Ensure()
 
 
 def _wait(sampler: Any, report: Callable[[], None]) -> Any:

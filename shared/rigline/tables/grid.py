@@ -139,6 +139,8 @@ def _strictly_quoted(text: str, separator: str) -> bool:
 
 def _refuse_cut_off(text: str, separator: str, width: int, rows: int, source: str) -> None:
     """Refuse a file whose last line has no line break and fewer cells than the line before it."""
+    if text.endswith("\n"):
+        return
     *_, before, last = ["", *text.rsplit("\n", 2)]
     if '"' not in before + last and 0 < last.count(separator) < width - 1 <= before.count(separator):
         raise InputError(source, "the file stops in the middle of this row", f"row {rows}")
