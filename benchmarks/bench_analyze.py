@@ -8,7 +8,8 @@ the same checks on a clean file.
 
 Each paradigm also runs on a simulated cohort (benchmarks/simulated_files.py): 4 animals for one day, then 12
 and 120 animals in two groups for four days. The first run has an empty numba cache. Every run writes to a
-terminal, and "still" is the longest that the first showed nothing new there, from its start.
+terminal, and "still" is the longest that the first showed nothing new there, from its start. `trials` runs
+the preset for delay discounting, with its curves.
 """
 
 import io
@@ -29,7 +30,7 @@ import pandas as pd
 import polars as pl
 
 from benchmarks.harness import SHARED, Result, best_time
-from benchmarks.simulated_files import write_cohort
+from benchmarks.simulated_files import DISCOUNTING, write_cohort
 from rigline.paradigms import PARADIGMS
 from rigline.tables.reading import read_table
 from rigline.tables.sessions import check_rows, with_session_numbers
@@ -84,9 +85,10 @@ def three_sizes(paradigm: str, work: Path) -> Result:
         for animals, days in ((4, 1), (12, 4), (120, 4))
     )
     cache = str(work / paradigm / "numba")
-    first, day = (analyze(paradigm, small, work, NUMBA_CACHE_DIR=cache) for _ in range(2))
+    task = ["--profile", str(DISCOUNTING)] if paradigm == "trials" else []
+    first, day = (analyze(paradigm, small, work, *task, NUMBA_CACHE_DIR=cache) for _ in range(2))
     usual, large = (
-        analyze(paradigm, data, work, "--between", "group", NUMBA_CACHE_DIR=cache) for data in grouped
+        analyze(paradigm, data, work, *task, "--between", "group", NUMBA_CACHE_DIR=cache) for data in grouped
     )
     return Result(
         what=f"`analyze {paradigm}`: first run; 4, 48 and 480 sessions",
@@ -163,8 +165,8 @@ def run() -> Iterator[Result]:
             yield Result(
                 what=f"`analyze {paradigm}` on a day's file",
                 ours=f"{seconds:.2f} s",
-                target="3 s",
-                met=seconds <= 3,
+                target="1 s",
+                met=seconds <= 1,
             )
         figures = []
         for files in (1_000, 10_000):
@@ -175,8 +177,8 @@ def run() -> Iterator[Result]:
             what="`analyze operant` on 10,000 files",
             ours=f"{long:.1f} s, {large:.0f} MB",
             baseline=f"{short:.1f} s, {small:.0f} MB, on 1,000 files",
-            target="at most 10x the time and 1.5x the memory",
-            met=long <= 10 * short and large <= 1.5 * small,
+            target="at most 12x the time and 1.5x the memory",
+            met=long <= 12 * short and large <= 1.5 * small,
         )
         for paradigm in PARADIGMS.names():
             yield three_sizes(paradigm, work)

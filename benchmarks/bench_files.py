@@ -1,93 +1,126 @@
 """The library and the commands that need no server, on a small input, a usual one and ten times that.
 
-The inputs are simulated cohorts (benchmarks/simulated_files.py): 4 animals for one day, then 16 and 160 for
-five. `inspect` and `events` get one file that holds all those sessions. A design has 10 trials for each
-session, and the hurdle model 8 rates for each. The library is timed in one process that has used each
-function before, and each command as a new process with compiled code in numba's cache. Each time is of one
-run, and the ratio is from the usual input to the large one. The section `analyze` has that command.
+The inputs are simulated (benchmarks/simulated_files.py and simulated_inputs.py): 6 animals for one day, then
+14 and 140 for four. `inspect`, `events` and `read_sessions` get one file that holds all those sessions. For
+each session a design has 10 trials, a table 8 rows, a train 20 sync pulses and an instrument's file 100
+rows. NWB gets one session of each animal. The library is timed in one process that has used each function
+before, and each command as a new process with compiled code in numba's cache. Each time is of one run, and
+the ratio is from the usual input to the large one. The section `analyze` has that command for each paradigm.
 """
 
+import gc
 import subprocess
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
+from shlex import split
 from tempfile import TemporaryDirectory
 
-import numpy as np
-import polars as pl
-
 import rigline
-from benchmarks.growth import SIZES, Size, Stopwatch
+from benchmarks.growth import Size, Stopwatch
 from benchmarks.harness import Result
-from benchmarks.simulated_files import write_cohort
+from benchmarks.simulated_files import DISCOUNTING
+from benchmarks.simulated_inputs import INSTRUMENTS, write_inputs
+from rigline.allocation import assign
+from rigline.exporting.files import export_files
 from rigline.exports import export_study
-from rigline.paradigms import PARADIGMS
 from tests.system.processes import RIGLINE
 
-STUDY = """
-[[analysis]]
-paradigm = "reversal"
-files = "reversal"
-[[analysis]]
-paradigm = "progressive-ratio"
-files = "progressive-ratio"
-between = "group"
-"""
+SIZES = Size(6, 1), Size(14, 4), Size(140, 4)
+PERI = "lever_press @ cue_on, -5..15, 0.5"
+FORMULA = "rate ~ lever + (1 | subject)"
 
 
-def write_inputs(folder: Path, size: Size) -> None:
-    for paradigm in PARADIGMS.names():
-        write_cohort(folder / paradigm, paradigm, *size)
-    pl.read_csv(folder / "autoshaping" / "*.csv", infer_schema=False).write_csv(folder / "events.csv")
-    (folder / "study.toml").write_text(STUDY)
-    random, row = np.random.default_rng(0), np.arange(size.animals * size.days * 8)
-    animal = row % size.animals
-    logs = random.normal(size=size.animals)[animal] + random.normal(size=len(row))
-    rates = {"subject": animal, "lever": np.where(row // size.animals % 2, "left", "right")}
-    pl.DataFrame(rates).with_columns(rate=np.exp(logs) * (row % 7 > 0)).write_csv(folder / "rates.csv")
-
-
-def time_library(folder: Path, timed: Stopwatch) -> None:
-    with timed("library: `read_sessions`"):
-        rigline.read_sessions(folder / "events.csv")
-    for paradigm in PARADIGMS.names():
-        with timed(f"library: `analyze` of {paradigm}"):
-            result = rigline.analyze(paradigm, folder / paradigm, between="group")
-        if paradigm == "autoshaping":
-            with timed("library: writing that report"):
-                result.write(folder / "report")
-            for form in ("xlsx", "prism", "parquet"):
-                with timed(f"library: `export_study` of it as {form}"):
-                    export_study(result.study, form, folder / f"export.{form}")
-
-
-def time_commands(folder: Path, size: Size, timed: Stopwatch) -> None:
-    trials = 5 * size.animals * size.days
-    for command, *arguments in (
-        ("inspect", "events.csv"),
-        ("events", "events.csv"),
-        ("study", "study.toml", "--out", "study"),
-        ("hurdle", "rates.csv", "--out", "hurdle"),
-        ("simulate", f"{trials} A+ | {trials} AB+ | test: A?, B?", "--out", "simulated"),
-        (
-            "recover",
-            "dual",
-            "--animals",
-            str(size.animals),
-            "--sessions",
-            str(size.days),
-            "--out",
-            "recovered",
+def library_calls() -> dict[str, Callable[[], object]]:
+    sessions = rigline.read_sessions("events.csv")
+    operant = rigline.analyze("operant", "autoshaping", between="group")
+    return {
+        "`read_sessions`": partial(rigline.read_sessions, "events.csv"),
+        **{
+            f"`read_sessions` of {name}": partial(
+                rigline.read_sessions, f"{name}.csv", profile=f"{name}.toml"
+            )
+            for name in INSTRUMENTS
+        },
+        "`analyze` of autoshaping": partial(rigline.analyze, "autoshaping", "autoshaping", between="group"),
+        "`analyze` of a declared task, with curves": partial(
+            rigline.analyze, "trials", "trials", profile=DISCOUNTING, between="group"
         ),
+        "writing a report of operant": partial(operant.write, "report"),
+        **{
+            f"`export_study` of it as {form}": partial(export_study, operant.study, form, f"study.{form}")
+            for form in ("xlsx", "prism", "parquet")
+        },
+        "`export_files` as csv": partial(export_files, "csv", "autoshaping", "library.zip"),
+        "`peri_event`": partial(rigline.peri_event, sessions, PERI),
+        "`model`": partial(rigline.model, "rates.csv", FORMULA),
+        "`align_file`": partial(rigline.align_file, "synced.csv", sync="sync", to="pulses.txt"),
+        "`assign`": partial(assign, "animals.csv", {"drug": ["A", "B"]}, balance=["sex", "weight"], seed=1),
+    }
+
+
+def commands(size: Size) -> dict[str, str]:
+    trials = 5 * size.animals * size.days
+    return {
+        "inspect": "inspect events.csv",
+        "events": "events events.csv",
+        "analyze --peri": f"analyze operant autoshaping --peri '{PERI}' --out peri",
+        "study": "study study.toml --out study",
+        "model": f"model rates.csv '{FORMULA}' --out model",
+        "hurdle": "hurdle rates.csv --out hurdle",
+        "align": "align synced.csv --sync sync --to pulses.txt --out aligned",
+        "assign": "assign animals.csv --factor drug=A,B --balance sex,weight --seed 1",
+        "export parquet": "export parquet autoshaping --paradigm autoshaping --out command.zip",
+        "export nwb": "export nwb medpc --profile medpc.toml --out nwb",
+        "simulate": f"simulate '{trials} A+ | {trials} AB+ | test: A?, B?' --out simulated",
+        "recover": f"recover dual --animals {size.animals} --sessions {size.days} --out recovered",
+    }
+
+
+def run_command(arguments: str) -> float:
+    """Run `rigline` with these arguments, and give the seconds that it took."""
+    start = time.perf_counter()
+    done = subprocess.run([RIGLINE, *split(arguments)], check=False, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"rigline {arguments}: {done.stderr}")
+    return time.perf_counter() - start
+
+
+def warm_up() -> Iterator[Result]:
+    """Load and compile everything, and then time the commands that have a target in seconds."""
+    for call in library_calls().values():
+        call()
+    own = commands(SIZES[0])
+    for name in ("study", "simulate", "recover"):
+        run_command(own[name])
+    for what, arguments, limit in (
+        ("`rigline --help`", "--help", 0.3),
+        ("`rigline hurdle` on a small table", own["hurdle"], 3),
     ):
-        with timed(f"command: `{command}`"):
-            subprocess.run([RIGLINE, command, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        seconds = min(run_command(arguments) for _ in range(2))
+        yield Result(what=what, ours=f"{seconds:.2f} s", target=f"{limit} s", met=seconds <= limit)
+
+
+def time_all(size: Size, timed: Stopwatch) -> None:
+    for name, call in library_calls().items():
+        gc.collect()  # So that no call pays for an earlier one's garbage.
+        with timed(f"library: {name}"):
+            call()
+    for name, arguments in commands(size).items():
+        with timed(f"command: `{name}`"):
+            run_command(arguments)
 
 
 def run() -> Iterator[Result]:
     timed = Stopwatch()
-    for size, stopwatch in ((SIZES[1], Stopwatch()), *((size, timed) for size in SIZES)):
-        with TemporaryDirectory() as name:
-            write_inputs(folder := Path(name), size)
-            time_library(folder, stopwatch)
-            time_commands(folder, size, stopwatch)
+    with TemporaryDirectory() as name, chdir(name):
+        write_inputs(Path(), SIZES[0])
+        targets = list(warm_up())
+    yield from targets
+    for size in SIZES:
+        with TemporaryDirectory() as name, chdir(name):
+            write_inputs(Path(), size)
+            time_all(size, timed)
     yield from timed.results()

@@ -5,8 +5,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from rigline.events import SECOND
 from rigline.exports import events_table
 from rigline.paradigms import PARADIGMS
+from rigline.paradigms.trials import presets
+
+DISCOUNTING = Path(presets.__file__).with_name("delay-discounting.toml")
+"""The profile for the files of the paradigm `trials`."""
 
 _SAMPLES, _RATE = 1500, 5
 """Of a five-minute track."""
@@ -25,7 +30,11 @@ def session_rows(paradigm: str, animal: int, day: int) -> pl.DataFrame:
     """The simulated task's events, or else bottles' intakes or a random walk."""
     task, rng = PARADIGMS.get(paradigm), np.random.default_rng([animal, day])
     if (events := task.simulate(animal, day, task.settings())) is not None:
-        return events_table(events).rename({"time": "time_s"})
+        rows = events_table(events).rename({"time": "time_s"})
+        if paradigm != "trials":
+            return rows
+        values = pl.DataFrame({"time_s": each.time / SECOND, **each.values} for each in events.values.prints)
+        return rows.join(values, "time_s", "left", maintain_order="left")
     if paradigm == "sucrose-preference":
         sucrose, water = rng.gamma([[12], [4]], 1, (2, 2)).round(1)
         return pl.DataFrame({"period": [1, 2], "sucrose_intake": sucrose, "water_intake": water})

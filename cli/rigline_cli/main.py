@@ -1,5 +1,6 @@
 """Builds the command from its parts, and turns Rigline's errors into one message."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -54,3 +55,5 @@ def main() -> None:
         sys.exit(f"rigline: {error}")
     except ModuleNotFoundError as error:
         sys.exit(f"rigline: this needs the package {error.name}. Install Rigline with its extra `all`.")
+    finally:
+        gc.freeze()  # Otherwise Python searches all the libraries' objects for garbage before it exits.

@@ -25,14 +25,17 @@ def align(
     ] = None,
 ) -> None:
     """Put a session's events and trials on the clock of a photometer, probe or camera."""
-    from rigline.analysis.aligning import ALWAYS_WRITTEN, align_file
-    from rigline.analysis.outputs import check_folder
+    from rigline.report.drawing import background_painter
 
-    check_folder(out, [file, to], ALWAYS_WRITTEN)
-    result = align_file(
-        file, sync=sync, to=to, profile=profile, subject=subject, column=column, rate=rate, values=values
-    )
-    result.write(out)
+    with background_painter():
+        from rigline.analysis.aligning import ALWAYS_WRITTEN, align_file
+        from rigline.analysis.outputs import check_folder
+
+        check_folder(out, [file, to], ALWAYS_WRITTEN)
+        result = align_file(
+            file, sync=sync, to=to, profile=profile, subject=subject, column=column, rate=rate, values=values
+        )
+        result.write(out)
     for notice in result.notices:
         print(f"note: {notice}", file=sys.stderr)
     print(f"{result.session.subject}: {result.alignment.describe()}", out / "events.csv", sep="\n")

@@ -64,7 +64,6 @@ def analyze(
             progress=progress,
         )
         page = result.write(out, progress)
-    gc.freeze()
     for notice in (*result.study.notices, *result.findings.notices, *result.styled.notices):
         if not notice.startswith(OPEN_QUESTION):
             print(f"note: {notice}", file=sys.stderr)

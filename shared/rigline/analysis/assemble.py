@@ -116,11 +116,11 @@ def _refuse_repeats(sessions: pl.DataFrame) -> None:
 
 def _rows_of(sessions: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
     """A table's rows for these sessions, in their order. Rows with no `trial` keep their own."""
-    keys = sessions.select("key", *SESSION_KEYS).with_row_index("session order")
+    keys = sessions.select("key").with_row_index("session order")
     within = ["trial"] if "trial" in table and table["trial"].dtype != pl.String else []
     places = keys.join(table.select("key", *within).with_row_index("place"), on="key")
-    places = places.sort("session order", *within, "place")
-    return places.select(SESSION_KEYS).hstack(table.drop("key")[places["place"]])
+    places = places.drop("key").sort("session order", *within, "place")
+    return sessions.select(SESSION_KEYS)[places["session order"]].hstack(table.drop("key")[places["place"]])
 
 
 def _exclusions(left_out: pl.DataFrame) -> Iterator[Exclusion]:

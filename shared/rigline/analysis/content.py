@@ -1,6 +1,8 @@
 """What a table holds, apart from how it happens to be laid out."""
 
 import hashlib
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -8,6 +10,7 @@ import polars as pl
 from rigline.study import SESSION_KEYS
 
 _DECIMALS = 9
+_ROWS_AT_ONCE = 50_000
 
 
 def content_digest(table: pl.DataFrame) -> str:
@@ -19,13 +22,12 @@ def content_digest(table: pl.DataFrame) -> str:
         c.name for c in table.iter_columns() if c.null_count() < len(c) and not c.dtype.is_nested()
     )
     keys = [name for name in (*SESSION_KEYS, "trial") if name in names]
-    plain = table.select(_plain(name, table.schema[name]) for name in names)
     if not names:
         return hashlib.sha256().hexdigest()
-    tied = not keys or plain.select(keys).hash_rows().n_unique() < len(plain)
-    order = plain.select(pl.arg_sort_by(list(dict.fromkeys(keys + names)) if tied else keys)).to_series()
+    plain = {name: _plain(name, table.schema[name]) for name in dict.fromkeys(keys + names)}
+    order = _order(table, list(plain.values()), len(keys))
     digest = hashlib.sha256()
-    for column in (each[order] for each in plain.iter_columns()):
+    for column in (table.select(plain[name]).to_series()[order] for name in names):
         digest.update(column.name.encode())
         if column.dtype == pl.String:
             digest.update(column.fill_null("\x00").str.join("\x1f").item().encode())
@@ -33,6 +35,24 @@ def content_digest(table: pl.DataFrame) -> str:
             # Adding 0 turns -0 into 0.
             digest.update((column.fill_null(np.inf).to_numpy() + 0.0).tobytes())
     return digest.hexdigest()
+
+
+def _order(table: pl.DataFrame, columns: Sequence[pl.Expr], keys: int) -> pl.Series:
+    """The rows' positions when sorted by these columns, of which the first `keys` may be enough.
+
+    A sort copies every column twice, so a long table that is in order of the first is sorted in stretches.
+    """
+    first = table.select(columns[0]).to_series()
+    starts = [0]
+    if first.is_sorted() and not first.has_nulls():
+        starts = first.search_sorted(first.gather_every(_ROWS_AT_ONCE), "left").unique().sort().to_list()
+    parts = []
+    for start, end in pairwise([*starts, len(table)]):
+        plain = table[start:end].select(columns)
+        tied = not keys or plain[:, :keys].hash_rows().n_unique() < len(plain)
+        by = plain.columns if tied else plain.columns[:keys]
+        parts.append(plain.select(pl.arg_sort_by(by) + start).to_series())
+    return pl.concat(parts)
 
 
 def same_values(text: pl.Series, ours: pl.Series) -> bool:

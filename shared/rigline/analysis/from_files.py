@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from rigline.analysis.animals import one_spelling_of_levels, under_distinct_names
+from rigline.analysis.animals import one_spelling_of_levels
 from rigline.analysis.assemble import assemble_study
 from rigline.analysis.from_events import Scorer
 from rigline.analysis.from_tables import TableSessions
 from rigline.paradigms.stacking import stack
-from rigline.sessions.results import Account
 from rigline.study import Design, Reference, SettingsT, Study
 
 
@@ -17,7 +16,6 @@ def study_of_files(
     scorer: Scorer[SettingsT],
     tables: TableSessions,
     register: pl.DataFrame,
-    account: Account,
     *,
     settings: SettingsT,
     design: Design,
@@ -28,9 +26,10 @@ def study_of_files(
 ) -> Study[SettingsT]:
     """Assemble the measures of `scorer` and `tables`, with one spelling for each level of a factor.
 
-    `register` has a row for each session of either, and `listed` is the user's table of animals.
+    `register` has a row for each session of either, and `listed` is the user's table of animals, as
+    `under_distinct_names` gives it.
     """
-    register, listed, respelt = one_spelling_of_levels(register, under_distinct_names(listed, account))
+    register, listed, respelt = one_spelling_of_levels(register, listed)
     return assemble_study(
         scorer.paradigm,
         settings,

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import polars as pl
 
-from rigline.analysis.animals import listed_statements, shared_names_notice
+from rigline.analysis.animals import listed_statements, shared_names_notice, under_distinct_names
 from rigline.analysis.any_table import choose_paradigm
 from rigline.analysis.around import Aligner, PeriLike
 from rigline.analysis.content import content_digest
@@ -163,21 +163,24 @@ def analyze(
     aligner.check()
     if not accept_defaults:
         event_files.stop_if_urgent()
+    listed = under_distinct_names(listed, event_files.account)
+    notices += [*event_files.notices(), *shared_names_notice(event_files.account)]
+    questions = event_files.questions
+    exclusions = [*event_files.exclusions, *(Exclusion(None, f"skipped: {each}") for each in problems)]
+    del event_files  # What it knows of each recording takes as much memory as a backlog's tables do.
 
     study = study_of_files(
         scorer,
         from_tables,
         everyone,
-        event_files.account,
         settings=used,
         design=design,
         listed=listed,
         sources=[*everyone["source"].unique(maintain_order=True), *(path.name for path in lists)],
-        notices=[*notices, *event_files.notices(), *shared_names_notice(event_files.account)],
+        notices=notices,
         reference=_as_reference(pooled, reference),
     )
-    skipped = [Exclusion(None, f"skipped: {problem}") for problem in problems]
-    study = replace(study, exclusions=[*study.exclusions, *event_files.exclusions, *skipped])
+    study = replace(study, exclusions=[*study.exclusions, *exclusions])
     study, findings = run_stages(task, study, extras, progress)
     findings += aligner.findings(study, register)
     findings += days_method(study, days)
@@ -187,9 +190,7 @@ def analyze(
         study = study.with_tables(
             {"trials": with_trial_extras(study.tables["trials"], from_tables.trial_extras)}
         )
-    return Analysis(
-        study, findings, [*files, *lists], style=look, questions=event_files.questions, paradigm=task
-    )
+    return Analysis(study, findings, [*files, *lists], style=look, questions=questions, paradigm=task)
 
 
 def _names(factors: str | Sequence[str]) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 from msgspec.structs import replace
 
-from rigline.analysis.animals import listed_statements
+from rigline.analysis.animals import listed_statements, under_distinct_names
 from rigline.analysis.around import Aligner
 from rigline.analysis.event_files import EventFiles
 from rigline.analysis.from_events import Scorer
@@ -106,9 +106,8 @@ class Measured:
         files.problems += tables.problems
         if (register := pl.concat([register, *tables.registers], how="diagonal")).is_empty():
             return None
-        study = study_of_files(
-            scorer, tables, register, files.account, settings=settings, design=Design(), listed=listed
-        )
+        listed = under_distinct_names(listed, files.account)
+        study = study_of_files(scorer, tables, register, settings=settings, design=Design(), listed=listed)
         if tables.trial_extras and "trials" in study.tables:
             study = study.with_tables(
                 {"trials": with_trial_extras(study.tables["trials"], tables.trial_extras)}

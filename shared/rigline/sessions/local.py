@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from rigline.errors import RiglineError
@@ -45,7 +45,7 @@ class LocalFiles:
         self.found: dict[str, FoundRecording] = {}
         self._profiles: dict[int, Profile] = {}
         """Those in use, by identity. A lab's own table and a feeder's days are read again with them."""
-        self._read = lru_cache(_FILES_KEPT)(self._parse)
+        self._read = lru_cache(_FILES_KEPT)(partial(_parse, self._profiles))
 
     def add(
         self,
@@ -131,9 +131,6 @@ class LocalFiles:
             saved = datetime.fromtimestamp(path.stat().st_mtime, UTC)
             yield FileVersion(path=source, order=0, recordings=(), changed_at=saved)
 
-    def _parse(self, path: Path, source: str) -> list[FileRecording]:
-        return read_bytes(file_bytes(path), source, list(self._profiles.values()))[1]
-
     def _recording(self, key: str) -> FileRecording:
         found = self.found[key]
         recordings: Sequence[FileRecording] = self._read(found.path, found.summary.source)
@@ -144,6 +141,10 @@ class LocalFiles:
 
     def _holds_all(self, later: str, earlier: str) -> bool:
         return self._recording(later).extends(self._recording(earlier))
+
+
+def _parse(profiles: dict[int, Profile], path: Path, source: str) -> list[FileRecording]:
+    return read_bytes(file_bytes(path), source, list(profiles.values()))[1]
 
 
 def _own_names(sessions: Sequence[Session]) -> Amend:

@@ -24,13 +24,20 @@ def time_course(study: Study[OperantSettings], events: Sequence[str]) -> Figure:
     parts = [*map(pl.col, between), *([condition_label(varying)] if varying else [])]
     series = pl.concat_str(parts, separator=", ") if parts else pl.lit("")
     sessions = study.sessions.select(*SESSION_KEYS, series=series).drop_nulls("series")
-    bins = study.tables["bins"].join(sessions, SESSION_KEYS)
-    merged = -(-(bins.select(pl.col("bin").max()).item() or 1) // _MOST_BINS)
-    bins, width = bins.with_columns(step=(pl.col("bin") - 1) // merged), study.settings.bin * merged
-    keys = ["series", "step", "subject"]
-    counts = bins.filter(pl.col("event").is_in(events)).group_by(*keys, "event").agg(pl.sum("count"))
+    bins = study.tables["bins"]
+    # Each event of a session has the same bins. One event at a time keeps a backlog's copies small.
+    spans = bins.filter(pl.col("event") == pl.col("event").first().over(SESSION_KEYS))
+    merged = -(-(spans.join(sessions, SESSION_KEYS).select(pl.col("bin").max()).item() or 1) // _MOST_BINS)
+    keys, width = ["series", "step", "subject"], study.settings.bin * merged
+
+    def in_steps(rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.join(sessions, SESSION_KEYS).with_columns(step=(pl.col("bin") - 1) // merged)
+
+    counts = pl.concat(
+        in_steps(bins.filter(event=event)).group_by(*keys, "event").agg(pl.sum("count")) for event in events
+    )
     animals = (
-        _well_covered(bins, width)
+        _well_covered(in_steps(spans), width)
         .join(pl.DataFrame({"event": events}), how="cross")
         .join(counts, on=[*keys, "event"], how="left")
         .sort("event", *keys)
@@ -66,10 +73,11 @@ def time_course(study: Study[OperantSettings], events: Sequence[str]) -> Figure:
     )
 
 
-def _well_covered(bins: pl.DataFrame, width: float) -> pl.DataFrame:
+def _well_covered(spans: pl.DataFrame, width: float) -> pl.DataFrame:
     """Each animal's `seconds` in each step that it ran half of, if most animals of its series did too."""
-    spans = bins.unique([*SESSION_KEYS, "bin"]).group_by("series", "step", *SESSION_KEYS)
-    sessions = spans.agg(seconds=(pl.col("to") - pl.col("from")).sum())
+    sessions = spans.group_by("series", "step", *SESSION_KEYS).agg(
+        seconds=(pl.col("to") - pl.col("from")).sum()
+    )
     seconds, count = pl.col("seconds"), pl.col("subject").n_unique()
     return (
         sessions.group_by("series", "step", "subject")

@@ -8,13 +8,15 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from rigline.fitting import Model, Values, optimum_of
+from rigline.fitting import Floats, Model, Values, optimum_of
 from rigline.fitting.comparison import compare_models
 from rigline.paradigms.reversal.kernels import FIRST, Choices
 from rigline.paradigms.reversal.likelihoods import habit_odds, value_leads
 
 RICHER = ("dual", "fictitious")
 _NEWTON_STEPS = 4
+_MOST_LOG_ODDS = 700
+"""Beyond this, `exp` overflows."""
 
 
 def lost_to_drift(
@@ -52,12 +54,17 @@ def _candidates(optima: Mapping[tuple[str, str], Values], subject: str, model: s
 
 def _nll_with_daily_beta(choices: Choices, model: str, values: Values, beta_max: float) -> float:
     """The learning rates are held, so each session is a logistic regression with one slope."""
-    leads, session = value_leads(choices, model, values), np.cumsum(choices & FIRST != 0) - 1
-    beta, habit = np.full(session[-1] + 1, values["beta"]), habit_odds(choices, values)
+    leads, habit = value_leads(choices, model, values), habit_odds(choices, values)
+    firsts = np.flatnonzero(choices & FIRST)
+    lengths, beta = np.diff(firsts, append=len(choices)), np.full(len(firsts), values["beta"])
+
+    def odds_of_other_choice() -> Floats:
+        return np.asarray(np.exp(np.minimum(-beta.repeat(lengths) * leads - habit, _MOST_LOG_ODDS)))
+
     for _ in range(_NEWTON_STEPS):
-        missed = (1 - np.tanh((beta[session] * leads + habit) / 2)) / 2
-        slope = np.bincount(session, leads * missed)
-        curvature = np.bincount(session, leads**2 * missed * (1 - missed))
+        odds = odds_of_other_choice()
+        pull = leads * odds / (1 + odds)
+        slope, curvature = np.add.reduceat(pull, firsts), np.add.reduceat(pull * (leads - pull), firsts)
         # A step may at most triple beta or cut it to a third, as Newton's method overshoots from far away.
         beta = (beta + slope / (curvature + 1e-12)).clip(beta / 3, np.minimum(3 * beta + 0.1, beta_max))
-    return float(np.logaddexp(0, -beta[session] * leads - habit).sum())
+    return float(np.log(1 + odds_of_other_choice()).sum())
