@@ -10,30 +10,16 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from rigline_services.platform.database import rows_among
 from rigline_services.platform.rows import JsonObject, RowQuery, select_as
 from rigline_services.read_models.filters import SessionFilter
+from rigline_services.read_models.sessions import DescribedSession
 from rigline_services.schema.views.measures import measured, scores
 
 _measured = measured.c
 
 
 @dataclass(slots=True)
-class SessionMeasures:
+class SessionMeasures(DescribedSession):
     """A session with its measures, which are `provisional` while it runs."""
 
-    id: int
-    subject: str | None
-    subject_id: int | None
-    session: int | None
-    project: str
-    paradigm: str
-    task: str | None
-    status: str
-    note: str | None
-    start: str | None
-    rig: str | None
-    program: str | None
-    phase: str | None
-    source: str
-    factors: dict[str, str]
     provisional: bool
     measures: JsonObject
 

@@ -10,7 +10,7 @@ from rigline.runs.inputs import code_of
 from rigline_services.platform.database import Database
 from rigline_services.platform.rows import JsonObject, RowQuery, select_as
 from rigline_services.read_models.filters import SessionFilter
-from rigline_services.read_models.sessions import UNMEASURABLE, StoredSession
+from rigline_services.read_models.sessions import UNMEASURABLE, DescribedSession, StoredSession
 from rigline_services.schema.views.measures import results
 from rigline_services.schema.views.storage import cohort_members, sessions
 
@@ -19,7 +19,7 @@ _SAME_SESSION = _result.session_id == _session.id
 _WITH_CURRENT_RESULT = sessions.outerjoin(results, _SAME_SESSION & (_result.inputs == _session.inputs))
 
 
-@dataclass(slots=True)
+@dataclass  # It has no slots, so that `SessionWithResult` can have a second base.
 class ResultState:
     """A session, and whether it has a result of its present inputs. If not, `code` is None."""
 
@@ -39,21 +39,9 @@ class ResultState:
 
 
 @dataclass(slots=True)
-class SessionWithResult(ResultState):
+class SessionWithResult(ResultState, DescribedSession):
     """A session as a study or an export describes it. `problem` says why measuring it failed."""
 
-    subject: str | None
-    subject_id: int | None
-    session: int | None
-    project: str
-    status: str
-    note: str | None
-    start: str | None
-    rig: str | None
-    program: str | None
-    phase: str | None
-    source: str
-    factors: dict[str, str]
     inputs: str
     problem: str | None
     settings: JsonObject | None

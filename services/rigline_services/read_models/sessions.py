@@ -17,8 +17,8 @@ _session = views.sessions.c
 
 
 @dataclass(slots=True)
-class ListedSession:
-    """A session as the API shows it. `session` is its number among its animal's, and `duration` seconds."""
+class SessionBasics:
+    """The fields with which every list of sessions begins, in the order of its columns."""
 
     id: int
     subject: str | None
@@ -30,6 +30,23 @@ class ListedSession:
     status: str
     note: str | None
     start: str | None
+
+
+@dataclass(slots=True)
+class DescribedSession(SessionBasics):
+    """A session with all that `sessions.csv` says of it beside its measures."""
+
+    rig: str | None
+    program: str | None
+    phase: str | None
+    source: str
+    factors: dict[str, str]
+
+
+@dataclass(slots=True)
+class ListedSession(SessionBasics):
+    """A session as the API shows it. `session` is its number among its animal's, and `duration` seconds."""
+
     duration: float
     events: int
     rig: str | None
