@@ -1,43 +1,28 @@
 """Routes for a mixed model of a study's sessions or trials. Each fits afresh, and stores nothing."""
 
-import asyncio
-from datetime import date
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import Annotated, Literal, TypeVar
 
 from fastapi import APIRouter, HTTPException, Query, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-from rigline.sessions.facts import DEFAULT_PROJECT
 from rigline.stats.mixed import Family, parse_formula
 from rigline.stats.mixed.syntax import MAX_LENGTH
 from rigline_services.fitting.model_results import FittedModel, describe_model, model_columns, model_files
 from rigline_services.fitting.queue import WorkerQueue
+from rigline_services.fitting.selection import SessionSelection, load_now
 from rigline_services.platform.access import Viewer
 from rigline_services.platform.context import CurrentRuntime, Runtime
 from rigline_services.platform.downloads import archive_response, report_file_response
 from rigline_services.platform.paging import Name
 from rigline_services.platform.workers import Workers
 from rigline_services.read_models.studies import (
-    NotMeasuredYetError,
     StudyData,
     StudyRequest,
-    load_study_data,
 )
 
-
-class SessionSelection(BaseModel):
-    """Which sessions to analyse. Only those that count are used."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    paradigm: Name
-    task: Name | None = Field(None, description="One declared task. Needed if the sessions are of several.")
-    project: Name = DEFAULT_PROJECT
-    cohort: Name | None = Field(None, description="Default: the whole project.")
-    subjects: list[Name] = Field([], max_length=5000, description="Only these animals.")
-    phase: Name | None = None
-    since: date | None = None
-    until: date | None = None
+_Result = TypeVar("_Result")
+_Fit = Callable[[StudyData, str, Family, str | None], _Result]
 
 
 class ModelSelection(SessionSelection):
@@ -60,21 +45,18 @@ def model_routes(worker: Workers) -> APIRouter:
     """Return the routes that fit a mixed model."""
     router, queue = APIRouter(prefix="/model"), WorkerQueue(worker, "Use fewer sessions or terms.")
 
-    async def files_of(runtime: Runtime, asked: ModelRequest) -> dict[str, bytes]:
+    async def fit(runtime: Runtime, asked: ModelRequest, work: _Fit[_Result]) -> _Result:
         parse_formula(asked.formula)
         async with queue.turn():
             data = await _load(runtime, asked)
-            return await queue.run(model_files, data, asked.formula, asked.family, asked.rows)
+            return await queue.run(work, data, asked.formula, asked.family, asked.rows)
 
     @router.get("")
     async def fit_model(
         runtime: CurrentRuntime, _: Viewer, asked: Annotated[ModelRequest, Query()]
     ) -> FittedModel:
         """Fit a mixed model to what is stored now."""
-        parse_formula(asked.formula)
-        async with queue.turn():
-            data = await _load(runtime, asked)
-            return await queue.run(describe_model, data, asked.formula, asked.family, asked.rows)
+        return await fit(runtime, asked, describe_model)
 
     @router.get("/columns")
     async def list_model_columns(
@@ -89,7 +71,7 @@ def model_routes(worker: Workers) -> APIRouter:
         runtime: CurrentRuntime, _: Viewer, path: str, asked: Annotated[ModelRequest, Query()]
     ) -> Response:
         """`report.html`, a table such as `tests.csv`, or a figure such as `figures/model.svg`."""
-        files = await files_of(runtime, asked)
+        files = await fit(runtime, asked, model_files)
         if path not in files:
             raise HTTPException(404, f"The model has no such file. It has: {', '.join(files)}.")
         return report_file_response(path, files[path])
@@ -99,7 +81,7 @@ def model_routes(worker: Workers) -> APIRouter:
         runtime: CurrentRuntime, _: Viewer, asked: Annotated[ModelRequest, Query()]
     ) -> Response:
         """All the files that `rigline model` writes, zipped."""
-        return await archive_response("model.zip", await files_of(runtime, asked))
+        return await archive_response("model.zip", await fit(runtime, asked, model_files))
 
     return router
 
@@ -107,15 +89,3 @@ def model_routes(worker: Workers) -> APIRouter:
 async def _load(runtime: Runtime, asked: ModelSelection) -> StudyData:
     selection = asked.model_dump(include=set(SessionSelection.model_fields))
     return await load_now(runtime, StudyRequest(**selection, between=tuple(asked.labels)))
-
-
-async def load_now(runtime: Runtime, request: StudyRequest) -> StudyData:
-    """Load a study for a request that waits for its answer, or answer 409 if it is still being measured."""
-    await asyncio.to_thread(request.check)
-    try:
-        async with runtime.db.read() as connection:
-            return await load_study_data(connection, request)
-    except NotMeasuredYetError as error:
-        raise HTTPException(
-            409, f"The request is {error}. Try again shortly.", {"Retry-After": "5"}
-        ) from None

@@ -10,8 +10,8 @@ from rigline.analysis.stages import fit_study
 from rigline.paradigms import PARADIGMS
 from rigline.power import PowerAnalysis, PowerRequest, power
 from rigline.progress import quietly
-from rigline_services.fitting.models import SessionSelection, load_now
 from rigline_services.fitting.queue import WorkerQueue
+from rigline_services.fitting.selection import SessionSelection, load_now
 from rigline_services.jobs.computing import study_of
 from rigline_services.platform.access import Viewer
 from rigline_services.platform.context import CurrentRuntime, Runtime
