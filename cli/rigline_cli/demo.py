@@ -14,7 +14,8 @@ from rigline_services.platform.context import Runtime
 from rigline_services.read_models.animals import has_cohorts
 from rigline_services.storage.catalogue import roster
 from rigline_services.storage.catalogue.routes.subjects import put_subjects
-from rigline_services.storage.husbandry.stage_routes import Move, move_animals, put_plan
+from rigline_services.storage.husbandry.move_routes import MoveRequest, move_animals
+from rigline_services.storage.husbandry.plan_routes import put_plan
 from rigline_services.storage.husbandry.weighings import WeighingEntry
 from rigline_services.storage.husbandry.weight_routes import enter_weights
 
@@ -119,7 +120,7 @@ async def _enrol(runtime: Runtime, cohort: _Cohort) -> None:
     if cohort.stage:
         paradigm = await asyncio.to_thread(PARADIGMS.get, cohort.paradigm)
         await put_plan(runtime, _STAFF, cohort.name, list(paradigm.stages))
-        move = Move(subject_ids=ids, plan=cohort.name, stage=cohort.stage, since=began)
+        move = MoveRequest(subject_ids=ids, plan=cohort.name, stage=cohort.stage, since=began)
         await move_animals(runtime, _STAFF, move)
 
 

@@ -20,8 +20,7 @@ from rigline_services.storage.catalogue.routes import (
     tryouts,
 )
 from rigline_services.storage.catalogue.sweep import catalogue
-from rigline_services.storage.husbandry import life_routes, record
-from rigline_services.storage.husbandry import stage_routes as stages
+from rigline_services.storage.husbandry import life_routes, move_routes, plan_routes, record
 from rigline_services.storage.husbandry import weight_routes as weights
 from rigline_services.storage.ingest import routes as delivery
 from rigline_services.storage.ingest.checkpoints import check_against_folder
@@ -44,7 +43,8 @@ def build(runtime: Runtime) -> Service:
         weights.router,
         record.router,
         life_routes.router,
-        stages.router,
+        plan_routes.router,
+        move_routes.router,
         *(each.router for each in (files, sessions, subjects, profiles, corrections, delivery, access)),
         token_routes.router,
         allocations.router,

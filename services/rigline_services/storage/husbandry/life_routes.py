@@ -40,6 +40,7 @@ from rigline_services.read_models.welfare import (
 )
 from rigline_services.schema.storage.husbandry import life_events
 from rigline_services.storage.catalogue.sessions import WRITER
+from rigline_services.storage.husbandry.animals import require_animals
 from rigline_services.storage.husbandry.judging import JudgedWeighing, judge_all, judged
 from rigline_services.storage.husbandry.weighings import refuse_impossible_weights, update_baselines
 
@@ -96,10 +97,7 @@ async def enter_life_event(runtime: CurrentRuntime, actor: Technician, new: NewE
         raise RiglineError(f"The date {day} is {'still to come' if day > now.date() else 'too long ago'}.")
     detail = {"subject_ids": new.subject_ids, "date": str(day), "event": str(new.event), "note": new.note}
     async with audited(runtime, WRITER, actor.name, "enter life event", **detail) as connection:
-        named = await name_animals(connection, new.subject_ids)
-        audit_projects(*(each.project for each in named.values()))
-        if unknown := set(new.subject_ids) - named.keys():
-            raise HTTPException(404, f"There is no animal with the id {min(unknown)}.")
+        await require_animals(connection, new.subject_ids)
         lives = await load_lives(connection, new.subject_ids)
         animals = [n for n, life in lives.items() if not life.ends_day_with(day, new.event)]
         made = {"date": day, "event": event, "note": new.note, "actor": actor.name, "at": now}

@@ -12,8 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from rigline.errors import RiglineError
 from rigline.welfare.baselines import baselines
-from rigline_services.platform.audit import audit_projects
-from rigline_services.platform.database import Values, insert_rows, next_id, rows_among, update_rows
+from rigline_services.platform.database import Values, insert_rows, next_id, update_rows
 from rigline_services.platform.paging import FreeText, IdField
 from rigline_services.platform.rows import select_as, values_of
 from rigline_services.read_models.weighings import ADDED_TO, Weighing
@@ -21,6 +20,7 @@ from rigline_services.read_models.welfare import load_lives
 from rigline_services.schema.storage.derived import subjects
 from rigline_services.schema.storage.husbandry import weighings
 from rigline_services.sight import EVERYTHING, seeing
+from rigline_services.storage.husbandry.animals import require_animals
 
 AMOUNTS = ("weight", "water", "food")
 _IN_FORCE = (
@@ -60,9 +60,7 @@ async def enter_weighings(
     An animal has one entry a day. A second may add amounts to it, but only a correction can alter one.
     """
     animals = {entry.subject_id for entry in entries}
-    known = await rows_among(connection, select(*subjects.c["id", "name", "project"]), subjects.c.id, animals)
-    audit_projects(*(row.project for row in known))
-    names = {row.id: row.name for row in known}
+    names = await require_animals(connection, animals)
     days = [(entry.subject_id, entry.date or now.date()) for entry in entries]
     on_those_days = _IN_FORCE.where(weighings.c.date.in_({day for _, day in days}))
     with seeing(EVERYTHING):  # An entry's note is carried over, so it must not be a masked one.
@@ -71,8 +69,6 @@ async def enter_weighings(
     ids: dict[tuple[int, dt.date], int] = {}
     rows, replaced, first_id = list[Values](), [], await next_id(connection, weighings)
     for entry, (subject_id, day) in zip(entries, days, strict=True):
-        if subject_id not in names:
-            raise HTTPException(404, f"There is no animal with the id {subject_id}.")
         if day > now.date():
             raise RiglineError(f"The entry for {names[subject_id]} is dated {day}, which is still to come.")
         if (subject_id, day) in ids:
