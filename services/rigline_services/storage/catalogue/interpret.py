@@ -23,7 +23,7 @@ from rigline.sessions.summaries import summarize, summarize_unread, with_profile
 from rigline.tables.names import factor_name
 from rigline_services.platform.failures import FAILURES, explain
 from rigline_services.platform.workers import WorkerDiedError
-from rigline_services.read_models.events import PackedEvents, unpack_all
+from rigline_services.read_models.events import PackedEvents
 from rigline_services.storage.catalogue.rules import Rules
 from rigline_services.storage.catalogue.sources import Source, StoredFile, StoredRun
 
@@ -179,15 +179,14 @@ def _unread_run(run: StoredRun) -> ReadRecording:
 
 
 def _from_run(run: StoredRun, rules: Rules) -> ReadRecording:
-    opening, closing, read = run.opening, run.closing, _unread_run(run)
+    opening, read = run.opening, _unread_run(run)
     start = datetime.fromisoformat(opening.start)
     program = rules.programs.get(read.summary.key, opening.protocol)
     read.header = Header(subject=opening.subject, program=program, rig=opening.rig, start=start)
     read.time_limit, placement = opening.time_limit, rules.placements.get(read.summary.key, NOT_PLACED)
     read.amend(program=program, paradigm=opening.paradigm or FALLBACK)
     try:
-        raw = unpack_all(run.parts)
-        raw = replace(raw, until=max(raw.until, closing.until if closing else 0))
+        raw = run.raw_events()
         ending, remarks = _check_run(run, raw, read)
         claims = Claims(subject=opening.subject, start=start, phase=opening.phase, factors=opening.factors)
         read.amend(**vars(claims))

@@ -18,6 +18,7 @@ from rigline.version import __version__
 from rigline_services.read_models.events import ProfileVersion
 from rigline_services.schema.storage.people import corrections, profiles, stated_programs
 from rigline_services.sight import sees_everything
+from rigline_services.storage.catalogue.statements import IN_FORCE
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ async def load_rules(connection: AsyncConnection, zone: str) -> Rules:
         else:
             in_use[name] = ProfileVersion(profile_id, name, text)
     stated = select(*stated_programs.c["recording_key", "lineage", "program"]).join(corrections)
-    in_force = stated.where(corrections.c.undone_at.is_(None)).order_by(corrections.c.id)
+    in_force = stated.where(IN_FORCE).order_by(corrections.c.id)
     programs = {
         name: program
         for key, lineage, program in await connection.execute(in_force)

@@ -9,12 +9,13 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from rigline.errors import InputError
+from rigline.events import Events
 from rigline.events.packing import DecodeError, digest_bytes, inflate
 from rigline.events.wire import Closing, FileManifest, Gap, Opening, Upstream, decode_upstream
 from rigline.text.archives import may_expand
 from rigline_services.platform.database import rows_among
 from rigline_services.platform.rows import select_as
-from rigline_services.read_models.events import PackedEvents, load_streams
+from rigline_services.read_models.events import PackedEvents, load_streams, unpack_all
 from rigline_services.schema.storage.log import chunks, records, streams
 from rigline_services.sight import sees_everything
 
@@ -63,6 +64,11 @@ class StoredRun:
     def without_content(self) -> "StoredRun":
         """Return a copy that is cheap to send back from a worker."""
         return replace(self, parts=())
+
+    def raw_events(self) -> Events:
+        """Return its events under their source's codes, up to the time at which it closed."""
+        raw = unpack_all(self.parts)
+        return replace(raw, until=max(raw.until, self.closing.until if self.closing else 0))
 
 
 Source = StoredFile | StoredRun

@@ -17,7 +17,6 @@ from rigline.profiles.claims import Claims
 from rigline.profiles.lines import line_of
 from rigline.readers import read_bytes
 from rigline.sessions.parts import join_parts
-from rigline_services.read_models.events import unpack_all
 from rigline_services.storage.catalogue.sources import Source, StoredFile
 
 MOST_CHARACTERS = 100_000
@@ -102,8 +101,7 @@ def _named_events(part: Part, profile: Profile, stored: Claims) -> Events:
         # A draft with another `day_starts` can find fewer days in the file.
         raw = recordings[min(part.position or 0, len(recordings) - 1)].decode(profile)
     else:
-        name, raw, closing = "", unpack_all(part.source.parts), part.source.closing
-        raw = replace(raw, until=max(raw.until, closing.until if closing else 0))
+        name, raw = "", part.source.raw_events()
     own = profile.claims(part.header, name)
     claims = replace(
         stored,

@@ -16,6 +16,7 @@ from rigline_services.platform.paging import Id, Paged, PageResponse, get_list, 
 from rigline_services.platform.rows import select_as
 from rigline_services.read_models.filters import in_cohort
 from rigline_services.schema.storage.derived import cohort_members, subjects
+from rigline_services.storage.catalogue.animal_lists import MOST_ANIMALS
 from rigline_services.storage.catalogue.animals import ANIMAL_ROWS, AnimalRow, load_cohorts
 from rigline_services.storage.catalogue.correcting_animals import find_animal
 from rigline_services.storage.catalogue.roster import Animal, enter_animals, ids_of
@@ -92,7 +93,9 @@ async def get_subject(runtime: CurrentRuntime, _: Viewer, subject_id: Id) -> Lis
 
 @router.put("/subjects")
 async def put_subjects(
-    runtime: CurrentRuntime, actor: Researcher, animals: Annotated[list[Animal], Body(max_length=10_000)]
+    runtime: CurrentRuntime,
+    actor: Researcher,
+    animals: Annotated[list[Animal], Body(max_length=MOST_ANIMALS)],
 ) -> EnteredAnimals:
     """Enter animals, or change the factors and cohorts of those already known."""
     detail = [animal.model_dump(exclude_unset=True) for animal in animals]
