@@ -7,7 +7,7 @@ from pathlib import Path
 from rigline.events.wire import encode
 from rigline.paradigms import PARADIGMS
 from rigline_services.measures.finished.sweep import measure_finished
-from rigline_services.storage.catalogue.roster import Animal, enter_animals
+from rigline_services.storage.catalogue.roster import AnimalEntry, enter_animals
 from rigline_services.storage.catalogue.sessions import WRITER
 from rigline_services.storage.catalogue.sweep import catalogue
 from rigline_services.storage.ingest.consumer import store_messages
@@ -28,7 +28,8 @@ async def store_cohorts(folder: Path, database: str | None, cohorts: range) -> f
         for cohort in cohorts:
             numbers = range(cohort * ANIMALS, (cohort + 1) * ANIMALS)
             animals = [
-                Animal(name=f"R{n}", factors={"sex": "FM"[n % 2]}, cohorts=[f"c{cohort}"]) for n in numbers
+                AnimalEntry(name=f"R{n}", factors={"sex": "FM"[n % 2]}, cohorts=[f"c{cohort}"])
+                for n in numbers
             ]
             async with runtime.db.write(WRITER) as connection:
                 await enter_animals(runtime, connection, animals, "benchmark", runtime.now())

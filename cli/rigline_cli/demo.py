@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rigline.paradigms import PARADIGMS
 from rigline.web import Role
-from rigline_gateway.drivers.simulated import Animal, SimulatedSettings
+from rigline_gateway.drivers.simulated import SimulatedAnimal, SimulatedSettings
 from rigline_services.platform.access import Caller
 from rigline_services.platform.context import Runtime
 from rigline_services.read_models.animals import has_cohorts
@@ -81,7 +81,7 @@ def _rig(cohort: _Cohort, place: int) -> SimulatedSettings:
         name=name,
         paradigm=cohort.paradigm,
         protocol=cohort.paradigm,
-        animals=tuple(Animal(subject=cohort.animal(number), number=number) for number in numbers),
+        animals=tuple(SimulatedAnimal(subject=cohort.animal(number), number=number) for number in numbers),
         speed=_SPEED,
         history=cohort.days,
         faulty_beam_from=cohort.days if name == _FAULTY_BOX else None,
@@ -106,7 +106,7 @@ async def play_staff(runtime: Runtime) -> None:
 
 async def _enrol(runtime: Runtime, cohort: _Cohort) -> None:
     animals = [
-        roster.Animal(
+        roster.AnimalEntry(
             name=cohort.animal(number),
             factors={"group": cohort.groups[number % 2], "sex": "FM"[number // 2 % 2]},
             cohorts=[cohort.name],

@@ -14,7 +14,7 @@ from starlette.middleware import Middleware
 
 from rigline.bus import topics
 from rigline.errors import RiglineError
-from rigline.web import Actor, Authenticate, Health, Part, build_app
+from rigline.web import Actor, AppPart, Authenticate, Health, build_app
 from rigline_services.platform.access import SightMiddleware
 from rigline_services.platform.context import Runtime
 from rigline_services.platform.database import DATABASE_DOWN
@@ -51,7 +51,7 @@ async def opened(runtime: Runtime) -> AsyncIterator[Runtime]:
 def build_services(
     runtime: Runtime,
     names: Sequence[str],
-    beside: Sequence[Part] = (),
+    beside: Sequence[AppPart] = (),
     also_authenticate: Authenticate | None = None,
     *,
     alone: bool,

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from rigline.paradigms import PARADIGMS
 from rigline.runs import corrections
 from rigline.runs.bundle import Bundle
-from rigline.runs.corrections import Correction
+from rigline.runs.corrections import MethodCorrection
 from rigline.runs.reproduce import reproduce
 from rigline_cli.main import build_app
 
@@ -42,10 +42,10 @@ def test_a_lost_column_is_a_difference(tmp_path):
 def test_only_later_corrections_of_the_table_that_differs_are_named(tmp_path, monkeypatch):
     _, version = Bundle(RELEASED).manifest.inputs.versions
     declared = [
-        Correction("autoshaping", version + 1, ("classify/*",), "This one."),
-        Correction("autoshaping", version, ("classify/*",), "Too early."),
-        Correction("autoshaping", version + 1, ("classify/cutoffs",), "Another table."),
-        Correction("gonogo", version + 1, ("classify/*",), "Another paradigm."),
+        MethodCorrection("autoshaping", version + 1, ("classify/*",), "This one."),
+        MethodCorrection("autoshaping", version, ("classify/*",), "Too early."),
+        MethodCorrection("autoshaping", version + 1, ("classify/cutoffs",), "Another table."),
+        MethodCorrection("gonogo", version + 1, ("classify/*",), "Another paradigm."),
     ]
     monkeypatch.setattr(corrections, "CORRECTIONS", declared)
     bundle = edited(tmp_path, lambda table: table.with_columns(label_fixed=pl.lit("none")))

@@ -26,7 +26,7 @@ _WORKING_DAY = timedelta(hours=10)
 _SIMULATOR = ThreadPoolExecutor(1, "simulator")
 
 
-class Animal(BaseModel):
+class SimulatedAnimal(BaseModel):
     """One of the animals that take turns in a simulated rig."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -41,7 +41,7 @@ class SimulatedSettings(RigSettings):
     """A simulated rig's entry. `task` holds the paradigm's settings, and a `speed` of 1 is real time."""
 
     paradigm: Label
-    animals: tuple[Animal, ...] = Field((), description="By default one, named after the rig.")
+    animals: tuple[SimulatedAnimal, ...] = Field((), description="By default one, named after the rig.")
     task: dict[str, Any] = Field(default_factory=dict)
     speed: float = Field(1.0, gt=0)
     history: int = Field(0, ge=0, le=1000)
@@ -66,7 +66,7 @@ class SimulatedRig(Driver[SimulatedSettings]):
 
     async def run(self) -> None:
         settings, spool, clock = self.settings, self.rig.site.spool, self.rig.site.clock
-        animals = settings.animals or (Animal(subject=f"{settings.name} animal"[:200], number=0),)
+        animals = settings.animals or (SimulatedAnimal(subject=f"{settings.name} animal"[:200], number=0),)
         key = f"simulated/{settings.name}"
         progress = await spool.recall(key, _Progress) or _Progress(clock.wall())
         self.rig.connected()

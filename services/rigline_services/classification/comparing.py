@@ -28,7 +28,7 @@ router = APIRouter(prefix="/runs")
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RunComparison:
     """What differs between two runs, whose ids are `before` and `after`."""
 
     before: int
@@ -39,7 +39,7 @@ class Comparison:
 
 
 @router.get("/{before}/compare/{after}")
-async def compare_runs(runtime: CurrentRuntime, _: Viewer, before: Id, after: Id) -> Comparison:
+async def compare_runs(runtime: CurrentRuntime, _: Viewer, before: Id, after: Id) -> RunComparison:
     """Who changed class, and which cutoffs, sessions and settings differ. Only differences are listed."""
     old, new = [(await finished_job(runtime, CLASSIFYING, run))[1] for run in (before, after)]
     if old.paradigm != new.paradigm:
@@ -47,7 +47,7 @@ async def compare_runs(runtime: CurrentRuntime, _: Viewer, before: Id, after: Id
     subjects, cutoffs = [
         [await _table(runtime, run, t) for run in (before, after)] for t in (SUBJECTS, CUTOFFS)
     ]
-    return Comparison(
+    return RunComparison(
         before,
         after,
         compare_classes(subjects[0], subjects[1], PARADIGMS.get(new.paradigm).labels),

@@ -16,7 +16,7 @@ from rigline_services.read_models.events import StoredEvents
 
 
 @dataclass
-class MeasuredSession:
+class Measurement:
     """One session's tables, without `subject` and `session`, or why there are none."""
 
     tables: Tables = field(default_factory=dict)
@@ -32,12 +32,12 @@ class MeasuredSession:
 
 def measure_recorded(
     name: str, sessions: Sequence[StoredEvents], overrides: Mapping[str, Any]
-) -> list[MeasuredSession]:
+) -> list[Measurement]:
     """Score and measure stored sessions, each with its own profile's settings under `overrides`."""
     by_profile: dict[object, list[int]] = defaultdict(list)
     for position, session in enumerate(sessions):
         by_profile[session.naming.version].append(position)
-    results: dict[int, MeasuredSession] = {}
+    results: dict[int, Measurement] = {}
     for positions in by_profile.values():
         group = [sessions[position] for position in positions]
         results |= zip(positions, _measure_or_split(name, group, overrides), strict=True)
@@ -46,7 +46,7 @@ def measure_recorded(
 
 def _measure_or_split(
     name: str, group: Sequence[StoredEvents], overrides: Mapping[str, Any]
-) -> list[MeasuredSession]:
+) -> list[Measurement]:
     """Measure sessions together. If that fails, halve the group until the failing session stands alone."""
     suspicions: list[list[Suspicion]] = []
     try:
@@ -61,10 +61,10 @@ def _measure_or_split(
             halves = group[: len(group) // 2], group[len(group) // 2 :]
             return [result for half in halves for result in _measure_or_split(name, half, overrides)]
         problem = explain(error, f"Measuring a session of {name}")
-        return [MeasuredSession(problem=problem, suspicions=suspicions[0] if suspicions else ())]
+        return [Measurement(problem=problem, suspicions=suspicions[0] if suspicions else ())]
 
 
-def set_apart(measured: Tables, count: int, settings: Settings) -> list[MeasuredSession]:
+def set_apart(measured: Tables, count: int, settings: Settings) -> list[Measurement]:
     """Give each of the sessions that were measured together its own rows."""
     used, tables = settings.model_dump(mode="json"), {name: t.fill_nan(None) for name, t in measured.items()}
-    return [MeasuredSession(own, used) for own in split_sessions(tables, count)]
+    return [Measurement(own, used) for own in split_sessions(tables, count)]

@@ -22,7 +22,7 @@ QuestionKind = Literal[
 ]
 
 
-class Correction(Section):
+class ProfileCorrection(Section):
     """The keys are those of `rigline.sessions.statements.Change`. See docs/sessions.md."""
 
     subject: str | None = Field(default=None, min_length=1, max_length=200)

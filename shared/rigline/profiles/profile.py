@@ -17,7 +17,7 @@ from rigline.fingerprint import fingerprint
 from rigline.profiles import naming
 from rigline.profiles.arrays import ArraysEntry, CodedLayout, EventTimes, Letter, Rows
 from rigline.profiles.claims import Claims, header_span, read_claims
-from rigline.profiles.corrections import Correction
+from rigline.profiles.corrections import ProfileCorrection
 from rigline.profiles.dates import DateOrder, time_of_day
 from rigline.profiles.file_layouts import EventColumns, TrackOptions
 from rigline.profiles.names import DottedKeys, EventName, EventTable, TrialTypes, closing_name, code_lists
@@ -72,7 +72,7 @@ class Profile(Section):
     variables: dict[str, str] = Field(default_factory=dict, max_length=200)
     """Values that the rig stored once for the session: the name of the factor, and the rig's own name."""
     aliases: Annotated[dict[str, str], DottedKeys] = Field(default_factory=dict)
-    corrections: dict[str, Correction] = Field(default_factory=dict)
+    corrections: dict[str, ProfileCorrection] = Field(default_factory=dict)
     timezone: str | None = None
     date_order: DateOrder | None = None
     day_starts: time | None = None

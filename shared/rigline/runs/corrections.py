@@ -10,7 +10,7 @@ import polars as pl
 
 
 @dataclass(frozen=True)
-class Correction:
+class MethodCorrection:
     """One change to a paradigm's results."""
 
     paradigm: str
@@ -25,44 +25,46 @@ class Correction:
 
 
 _FITS_APART = "Models are fitted apart for each phase and each level of a treatment."
-CORRECTIONS: tuple[Correction, ...] = (
-    Correction(
+CORRECTIONS: tuple[MethodCorrection, ...] = (
+    MethodCorrection(
         "autoshaping",
         2,
         ("classify/*",),
         "A class rests on the days before any treatment varies, passes over a session with no response, and "
         "is not given to an animal with too few days.",
     ),
-    Correction(
+    MethodCorrection(
         "autoshaping", 2, ("fit/*", "intervals/*"), "HeiDI is fitted apart for each level of a treatment."
     ),
-    Correction(
+    MethodCorrection(
         "magazine",
         2,
         (),
         "`total_entries` counts a whole session's entries, and `cue_entries` those in cues.",
         renamed=(("total_entries", "cue_entries"),),
     ),
-    Correction(
+    MethodCorrection(
         "magazine",
         2,
         ("bootstrap/*",),
         "The bootstrap covers only training, keeps treatments apart, and keeps a missed day's place.",
     ),
-    Correction("operant", 2, ("*",), "Sync pulses are not counted as events, unless the settings name them."),
-    Correction(
+    MethodCorrection(
+        "operant", 2, ("*",), "Sync pulses are not counted as events, unless the settings name them."
+    ),
+    MethodCorrection(
         "reversal",
         2,
         ("classify/*",),
         "Screening uses one phase's sessions before any treatment varies, and does not class an animal that "
         "has under half of the usual number.",
     ),
-    Correction("reversal", 2, ("fit/*", "intervals/*"), _FITS_APART),
-    Correction(
+    MethodCorrection("reversal", 2, ("fit/*", "intervals/*"), _FITS_APART),
+    MethodCorrection(
         "gonogo", 2, ("classify/*",), "The training criterion uses only sessions before any treatment varies."
     ),
-    Correction("gonogo", 2, ("fit/*", "intervals/*"), _FITS_APART),
-    Correction(
+    MethodCorrection("gonogo", 2, ("fit/*", "intervals/*"), _FITS_APART),
+    MethodCorrection(
         "gonogo",
         2,
         ("fit/*", "intervals/*"),
@@ -80,7 +82,7 @@ def as_measured_by(paradigm: str, version: int, sessions: pl.DataFrame) -> pl.Da
     return sessions
 
 
-def corrections_since(paradigm: str, version: int, table: str) -> list[Correction]:
+def corrections_since(paradigm: str, version: int, table: str) -> list[MethodCorrection]:
     """The corrections after one version of a paradigm that can change one table."""
     return [
         each

@@ -30,7 +30,7 @@ class Health:
     detail: str = ""
 
 
-class Part(Protocol):
+class AppPart(Protocol):
     """What an app is built from: the gateway or a service."""
 
     @property
@@ -48,7 +48,7 @@ class Part(Protocol):
         """Whether it is doing its work just now."""
 
 
-def build_app(parts: Sequence[Part], authenticate: Authenticate) -> FastAPI:
+def build_app(parts: Sequence[AppPart], authenticate: Authenticate) -> FastAPI:
     """An app that serves the parts' routes behind authentication and limits, and runs their background work.
 
     It adds /health and /metrics, which need no token.
@@ -96,7 +96,7 @@ def build_app(parts: Sequence[Part], authenticate: Authenticate) -> FastAPI:
     return app
 
 
-async def _run_logged(part: Part) -> None:
+async def _run_logged(part: AppPart) -> None:
     try:
         await part.run()
     except Exception:

@@ -17,7 +17,7 @@ from rigline.paradigms import PARADIGMS, Paradigm
 from rigline.paradigms.checkpoint import Checkpoint, OutdatedCheckpointError
 from rigline.paradigms.measuring import measure_scored
 from rigline.study import Settings, Tables
-from rigline_services.jobs.measuring import MeasuredSession, set_apart
+from rigline_services.jobs.measuring import Measurement, set_apart
 from rigline_services.measures.live.activity import Activity
 from rigline_services.measures.live.tail import Tail
 from rigline_services.platform.failures import FAILURES, explain
@@ -163,10 +163,10 @@ def _meaning(session: StoredSession, naming: EventNamer) -> object:
     return session.paradigm, naming.version and naming.version.content, claims
 
 
-def measure_snapshots(snapshots: Sequence[LiveSnapshot]) -> list[MeasuredSession]:
+def measure_snapshots(snapshots: Sequence[LiveSnapshot]) -> list[Measurement]:
     """Measure each snapshot. Those of one task go together, which costs little more than measuring one."""
     alike: dict[tuple[str, int | None], list[int]] = defaultdict(list)
-    results = [MeasuredSession(problem=snapshot.note) for snapshot in snapshots]
+    results = [Measurement(problem=snapshot.note) for snapshot in snapshots]
     for position, snapshot in enumerate(snapshots):
         if snapshot.scored is not None:
             alike[snapshot.session.paradigm, snapshot.session.profile_id].append(position)
@@ -176,7 +176,7 @@ def measure_snapshots(snapshots: Sequence[LiveSnapshot]) -> list[MeasuredSession
     return results
 
 
-def _measure(snapshots: Sequence[LiveSnapshot]) -> list[MeasuredSession]:
+def _measure(snapshots: Sequence[LiveSnapshot]) -> list[Measurement]:
     paradigm, settings = PARADIGMS.get(snapshots[0].session.paradigm), snapshots[0].settings
     assert settings is not None
     try:
@@ -184,5 +184,5 @@ def _measure(snapshots: Sequence[LiveSnapshot]) -> list[MeasuredSession]:
         return set_apart(measured, len(snapshots), settings)
     except FAILURES as error:
         if len(snapshots) == 1:
-            return [MeasuredSession(problem=explain(error))]
+            return [Measurement(problem=explain(error))]
         return [result for snapshot in snapshots for result in _measure([snapshot])]

@@ -25,7 +25,7 @@ from rigline_services.sight import sees_everything
 from rigline_services.storage.allocations.cohort import Member, as_table, load_members
 from rigline_services.storage.allocations.request import AllocationRequest
 from rigline_services.storage.allocations.sheets import Turn, fill_sheet
-from rigline_services.storage.catalogue.roster import Animal, enter_animals
+from rigline_services.storage.catalogue.roster import AnimalEntry, enter_animals
 from rigline_services.storage.catalogue.sessions import WRITER
 from rigline_services.storage.projects.levels import note_levels
 from rigline_services.storage.projects.settings import ProjectChange, change_project
@@ -171,7 +171,8 @@ async def _store(
     )
     if request.factors:
         stated = [
-            Animal(name=each.subject, project=project, factors=dict(each.factors)) for each in draw.animals
+            AnimalEntry(name=each.subject, project=project, factors=dict(each.factors))
+            for each in draw.animals
         ]
         correction_id = (
             await enter_animals(runtime, connection, stated, actor, now, "Allocated at random")

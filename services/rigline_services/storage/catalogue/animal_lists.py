@@ -8,14 +8,14 @@ from rigline.errors import InputError
 from rigline.sessions.names import name_parts
 from rigline.tables.reading import read_subjects
 from rigline.text.wording import some_of
-from rigline_services.storage.catalogue.roster import Animal
+from rigline_services.storage.catalogue.roster import AnimalEntry
 
 MOST_ANIMALS = 10_000
 
 
 def read_animals(
     data: bytes, source: str, sheet: str | None, project: str, cohort: str | None
-) -> list[Animal]:
+) -> list[AnimalEntry]:
     """Read a list of animals. An empty cell changes nothing.
 
     `project` serves the rows that state none. Rows that state no cohort join `cohort`, and keep their others.
@@ -32,7 +32,7 @@ def read_animals(
         joined = [cohort] if cohort and not cohorts else []
         try:
             animals.append(
-                Animal(
+                AnimalEntry(
                     name=name,
                     project=own_project,
                     factors=factors,

@@ -16,7 +16,7 @@ from rigline_services.storage.catalogue.animals import ANIMAL_ROWS, AnimalRow, l
 from rigline_services.storage.catalogue.corrections import Amended, Correction
 from rigline_services.storage.catalogue.effects import Effects
 from rigline_services.storage.catalogue.requests import AboutAnimal, MergeAnimals, RenameAnimal
-from rigline_services.storage.catalogue.roster import Animal, ids_of
+from rigline_services.storage.catalogue.roster import AnimalEntry, ids_of
 
 _WEIGHED = select(weighings.c.date).where(weighings.c.withdrawn_at.is_(None))
 _IN_STAGE = select(func.count()).where(stage_moves.c.until.is_(None))
@@ -42,7 +42,7 @@ async def correction_of_animal(connection: AsyncConnection, request: AboutAnimal
         stated += await prepare_merge(connection, animal, into)
         changes, also = {"merged_into": into.name}, [Amended(None, into.id, into.name, {"took_in": name})]
     elif isinstance(request, RenameAnimal):
-        if await ids_of(connection, [Animal(project=project, name=request.name)]) not in (
+        if await ids_of(connection, [AnimalEntry(project=project, name=request.name)]) not in (
             [None],
             [animal.id],
         ):

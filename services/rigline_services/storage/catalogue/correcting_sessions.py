@@ -35,7 +35,7 @@ from rigline_services.storage.catalogue.requests import (
     SplitSession,
     SwapAnimals,
 )
-from rigline_services.storage.catalogue.roster import Animal, refuse_former_names
+from rigline_services.storage.catalogue.roster import AnimalEntry, refuse_former_names
 from rigline_services.storage.catalogue.sessions import derived_sessions
 from rigline_services.storage.catalogue.statements import IN_FORCE
 
@@ -66,7 +66,7 @@ async def correction_of_sessions(connection: AsyncConnection, request: AboutSess
             if project != present:
                 moves = await plan_moves(connection, target.recordings.values(), present, project)
             if name := request.changes.subject:
-                await refuse_former_names(connection, [Animal(project=project, name=name)])
+                await refuse_former_names(connection, [AnimalEntry(project=project, name=name)])
             return _amend(target, moves, request=request)
         case SplitSession():
             return _split(*await _targets(connection, [request.session_id]), request=request)

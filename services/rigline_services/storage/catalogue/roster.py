@@ -27,7 +27,7 @@ DETAILS = "animals"
 """The kind of the corrections that enter animals, by which they can be undone like any other."""
 
 
-class Animal(BaseModel):
+class AnimalEntry(BaseModel):
     """An animal to enter, or what changes of one that is known."""
 
     model_config = ConfigDict(extra="forbid")
@@ -63,7 +63,7 @@ class Entered:
 async def enter_animals(
     runtime: Runtime,
     connection: AsyncConnection,
-    animals: Sequence[Animal],
+    animals: Sequence[AnimalEntry],
     actor: str,
     now: datetime,
     reason: str = "Entered by hand",
@@ -76,7 +76,7 @@ async def enter_animals(
     return Entered(cast(list[int], await ids_of(connection, animals)), correction_id, effects)
 
 
-async def refuse_former_names(connection: AsyncConnection, animals: Sequence[Animal]) -> None:
+async def refuse_former_names(connection: AsyncConnection, animals: Sequence[AnimalEntry]) -> None:
     """Files follow a rename, so a new animal with the old name would lose its sessions to the renamed one."""
     for project in {animal.project for animal in animals}:
         current_sight().require(project)
@@ -93,7 +93,7 @@ async def refuse_former_names(connection: AsyncConnection, animals: Sequence[Ani
             )
 
 
-async def ids_of(connection: AsyncConnection, animals: Sequence[Animal]) -> list[int | None]:
+async def ids_of(connection: AsyncConnection, animals: Sequence[AnimalEntry]) -> list[int | None]:
     """Return the id of the animal with each name, in that spelling or else in another."""
     query, projects = select(*subjects.c["project", "name", "id"]), {animal.project for animal in animals}
     known = await rows_among(connection, query, subjects.c.project, projects)

@@ -28,7 +28,7 @@ _DRAFT = "the profile"
 
 
 @dataclass(frozen=True)
-class Part:
+class SessionPart:
     """One of the session's recordings. `position` is its place in a file, and `header` is as corrected."""
 
     source: Source
@@ -69,7 +69,7 @@ class Tryout:
     measures: dict[str, JsonValue] = field(default_factory=dict)
 
 
-def try_profile(text: str, parts: Sequence[Part], claims: Claims, zone: str) -> Tryout:
+def try_profile(text: str, parts: Sequence[SessionPart], claims: Claims, zone: str) -> Tryout:
     """Read the session's recordings again with the profile in `text`, and score and measure them."""
     tryout = Tryout()
     try:
@@ -93,7 +93,7 @@ def try_profile(text: str, parts: Sequence[Part], claims: Claims, zone: str) -> 
     return tryout
 
 
-def _named_events(part: Part, profile: Profile, stored: Claims) -> Events:
+def _named_events(part: SessionPart, profile: Profile, stored: Claims) -> Events:
     """The animal and its factors stay as they are known, and the profile adds any factor of its own."""
     if isinstance(part.source, StoredFile):
         name = part.source.manifest.name

@@ -17,7 +17,7 @@ from rigline_services.schema.storage.derived import subjects
 from rigline_services.storage.catalogue.animal_lists import near_misses, read_animals
 from rigline_services.storage.catalogue.deriving import trial_write
 from rigline_services.storage.catalogue.effects import Preview
-from rigline_services.storage.catalogue.roster import Animal, enter_animals
+from rigline_services.storage.catalogue.roster import AnimalEntry, enter_animals
 from rigline_services.storage.catalogue.routes.files import stored_file
 from rigline_services.storage.catalogue.sessions import WRITER
 from rigline_services.storage.catalogue.sources import StoredFile, is_heavy
@@ -27,10 +27,10 @@ router = APIRouter()
 _LIGHT_BYTES = 2**20
 
 
-class Imported(BaseModel):
+class ImportedAnimals(BaseModel):
     """The animals in a list, and what entering them does. `new` has the names that were not known before."""
 
-    animals: list[Animal]
+    animals: list[AnimalEntry]
     new: list[str]
     notices: list[str]
     effects: Preview
@@ -46,7 +46,7 @@ async def import_subjects(
     cohort: Annotated[Name | None, Query(description="Rows that state no cohort join this one.")] = None,
     sheet: Name | None = None,
     preview: Annotated[bool, Query(description="Only say what would be entered.")] = False,
-) -> Imported:
+) -> ImportedAnimals:
     """Enter animals from CSV, TSV or xlsx. Columns other than the name, cohort and project are factors."""
     source = (file.filename or "the list of animals")[-200:]
     animals = await runtime.read_upload(read_animals, await file.read(), source, sheet, project, cohort)
@@ -63,7 +63,7 @@ async def import_subjects(
         runtime.changes.announce("sessions")
     added = {change.subject_id for change in entered.effects.animals if change.before is None}
     new = [(each.project, each.name) for each, n in zip(animals, entered.ids, strict=True) if n in added]
-    return Imported(
+    return ImportedAnimals(
         animals=animals,
         new=[name for _, name in new],
         notices=near_misses(new, known),

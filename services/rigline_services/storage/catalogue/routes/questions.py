@@ -21,7 +21,7 @@ from rigline_services.storage.catalogue.correcting_animals import find_animal, p
 from rigline_services.storage.catalogue.corrections import Amended, Correction, record_correction
 from rigline_services.storage.catalogue.effects import AnimalState, SessionState
 from rigline_services.storage.catalogue.questions import OpenQuestion, describe_questions, load_questions
-from rigline_services.storage.catalogue.roster import Animal, ids_of
+from rigline_services.storage.catalogue.roster import AnimalEntry, ids_of
 from rigline_services.storage.catalogue.routes.corrections import Corrected, announce
 from rigline_services.storage.catalogue.sessions import WRITER
 
@@ -109,7 +109,7 @@ async def _statements(connection: AsyncConnection, answer: Statement) -> list[St
     """An answer that makes two animals one is a merge like any other."""
     if not isinstance(answer, Rename):
         return [answer]
-    named = [Animal(project=answer.project, name=name) for name in (answer.animal, answer.to)]
+    named = [AnimalEntry(project=answer.project, name=name) for name in (answer.animal, answer.to)]
     pair = [await find_animal(connection, n) for n in dict.fromkeys(await ids_of(connection, named)) if n]
     return [answer, *await prepare_merge(connection, *pair)] if len(pair) == 2 else [answer]
 

@@ -19,7 +19,7 @@ from rigline_services.schema.storage.derived import cohort_members, subjects
 from rigline_services.storage.catalogue.animal_lists import MOST_ANIMALS
 from rigline_services.storage.catalogue.animals import ANIMAL_ROWS, AnimalRow, load_cohorts
 from rigline_services.storage.catalogue.correcting_animals import find_animal
-from rigline_services.storage.catalogue.roster import Animal, enter_animals, ids_of
+from rigline_services.storage.catalogue.roster import AnimalEntry, enter_animals, ids_of
 from rigline_services.storage.catalogue.sessions import WRITER
 
 router = APIRouter()
@@ -95,7 +95,7 @@ async def get_subject(runtime: CurrentRuntime, _: Viewer, subject_id: Id) -> Lis
 async def put_subjects(
     runtime: CurrentRuntime,
     actor: Researcher,
-    animals: Annotated[list[Animal], Body(max_length=MOST_ANIMALS)],
+    animals: Annotated[list[AnimalEntry], Body(max_length=MOST_ANIMALS)],
 ) -> EnteredAnimals:
     """Enter animals, or change the factors and cohorts of those already known."""
     detail = [animal.model_dump(exclude_unset=True) for animal in animals]
@@ -106,7 +106,7 @@ async def put_subjects(
 
 
 @router.post("/subjects", status_code=201)
-async def add_subject(runtime: CurrentRuntime, actor: Researcher, animal: Animal) -> EnteredAnimals:
+async def add_subject(runtime: CurrentRuntime, actor: Researcher, animal: AnimalEntry) -> EnteredAnimals:
     """Enter one new animal. A name that its project already has, in any spelling, is refused."""
     detail = [animal.model_dump(exclude_unset=True)]
     async with audited(runtime, WRITER, actor.name, "enter animals", animals=detail) as connection:

@@ -19,7 +19,7 @@ from rigline_services.schema.storage.catalogue import recordings
 from rigline_services.schema.storage.log import streams
 from rigline_services.sight import current_sight, sees_everything
 from rigline_services.storage.catalogue.sources import STREAMS, is_heavy, load_sources, size_of
-from rigline_services.storage.catalogue.tryouts import MOST_CHARACTERS, Part, Tryout, try_profile
+from rigline_services.storage.catalogue.tryouts import MOST_CHARACTERS, SessionPart, Tryout, try_profile
 
 router = APIRouter(prefix="/sessions")
 
@@ -63,7 +63,7 @@ async def try_profile_on_session(
 
 
 @sees_everything
-async def _load_parts(connection: AsyncConnection, session_id: int) -> list[Part]:
+async def _load_parts(connection: AsyncConnection, session_id: int) -> list[SessionPart]:
     own = recordings.c
     query = select(own.stream_id, own.position, own.header).where(own.session_id == session_id)
     parts, size = [], 0
@@ -76,5 +76,5 @@ async def _load_parts(connection: AsyncConnection, session_id: int) -> list[Part
             raise HTTPException(
                 413, f"The session's files are over {MOST_BYTES >> 20} MB. Try a smaller one."
             )
-        parts.append(Part(source, position, msgspec.convert(header, Header)))
+        parts.append(SessionPart(source, position, msgspec.convert(header, Header)))
     return parts
