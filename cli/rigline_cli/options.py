@@ -50,3 +50,7 @@ Days = Annotated[
 AcceptDefaults = Annotated[
     bool, Option("--accept-defaults", help="Go on although a question about the sessions is open.")
 ]
+Style = Annotated[
+    Path | None, Option(metavar="FILE", help="A journal's width, font and colours for the figures.")
+]
+ReportFolder = Annotated[Path, Option(metavar="DIR", help="The folder for the report and its tables.")]

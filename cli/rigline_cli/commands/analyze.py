@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from rigline_cli import options
 from rigline_cli.progress import progress_bars
 from rigline_cli.study_options import StudyOptions, with_study_options
 
@@ -16,7 +17,7 @@ def analyze(
     given: StudyOptions,
     paradigm: Annotated[str, Argument(help="Such as magazine; operant for any task, table for any table.")],
     files: Annotated[list[Path], Argument(help="Event files, tables, or folders of them.", readable=False)],
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for the report and its tables.")],
+    out: options.ReportFolder,
     measure: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="For `table`: a column to compare. Repeatable.")
     ] = None,
@@ -36,9 +37,7 @@ def analyze(
     every_animal: Annotated[
         bool, Option("--every-animal", help="Draw per-animal figures for a large cohort too.")
     ] = False,
-    style: Annotated[
-        Path | None, Option(metavar="FILE", help="A journal's width, font and colours for the figures.")
-    ] = None,
+    style: options.Style = None,
 ) -> None:
     """Turn files or folders into a report and tidy tables, with no server."""
     from rigline.report.drawing import background_painter

@@ -7,16 +7,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rigline.errors import RiglineError
-from rigline_cli.options import PulseColumn, PulseRate
+from rigline_cli import options
 
 
 def export(
     format_name: Annotated[str, Argument(metavar="FORMAT", help="csv, parquet, xlsx, prism or nwb.")],
     files: Annotated[list[Path], Argument(help="Rigs' files, tables of trials, or folders.", readable=False)],
     out: Annotated[Path, Option(metavar="PATH", help="A workbook, a zip archive, or a new folder.")],
-    profile: Annotated[
-        list[Path] | None, Option(metavar="P", help="A profile, or a folder of them. Repeatable.")
-    ] = None,
+    profile: options.Profiles = None,
     paradigm: Annotated[
         str | None, Option(metavar="NAME", help="Measure as this, not as each profile's paradigm.")
     ] = None,
@@ -29,16 +27,11 @@ def export(
     to: Annotated[
         Path | None, Option(metavar="PULSES", help="Align to these pulses: a file, or a folder of them.")
     ] = None,
-    column: PulseColumn = None,
-    rate: PulseRate = None,
-    days: Annotated[
-        str,
-        Option(metavar="squad|own", help="Number days by the squad's calendar, or count each animal's own."),
-    ] = "squad",
-    accept_defaults: Annotated[
-        bool, Option("--accept-defaults", help="Go on although a question about the sessions is open.")
-    ] = False,
-    skip_bad: Annotated[bool, Option("--skip-bad", help="Go on without files that cannot be used.")] = False,
+    column: options.PulseColumn = None,
+    rate: options.PulseRate = None,
+    days: options.Days = "squad",
+    accept_defaults: options.AcceptDefaults = False,
+    skip_bad: options.SkipBad = False,
 ) -> None:
     """Write sessions as CSV, Parquet, Excel, Prism tables or NWB, with no server."""
     from rigline.exporting import Pulses, export_files

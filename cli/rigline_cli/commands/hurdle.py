@@ -12,7 +12,7 @@ from rigline_cli.progress import progress_bars
 
 def hurdle(
     table: Annotated[Path, Argument(help="CSV, TSV or xlsx with subject, rate and factors.", readable=False)],
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for the report and its tables.")],
+    out: options.ReportFolder,
     factor: Annotated[
         list[str] | None,
         Option(metavar="F", help="A factor. Repeatable. Default: all other columns but session and trial."),

@@ -6,21 +6,21 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from rigline_cli import options
+
 
 def model(
     table: Annotated[
         Path, Argument(help="CSV, TSV or xlsx, with a row for each observation.", readable=False)
     ],
     formula: Annotated[str, Argument(help="In lme4's notation, as in 'y ~ group * day + (1 | subject)'.")],
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for the report and its tables.")],
+    out: options.ReportFolder,
     family: Annotated[
         Literal["normal", "binomial", "poisson", "negative-binomial"],
         Option(help="The response's distribution."),
     ] = "normal",
-    sheet: Annotated[str | None, Option(metavar="S", help="The workbook's sheet.")] = None,
-    style: Annotated[
-        Path | None, Option(metavar="FILE", help="A journal's width, font and colours for the figures.")
-    ] = None,
+    sheet: options.Sheet = None,
+    style: options.Style = None,
 ) -> None:
     """Fit a mixed model to any table."""
     from rigline.report.drawing import background_painter

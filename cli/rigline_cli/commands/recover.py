@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from rigline.errors import RiglineError, suggest
+from rigline_cli import options
 from rigline_cli.progress import progress_bars
 
 if TYPE_CHECKING:
@@ -29,9 +30,7 @@ def recover(
             "--range", metavar="NAME=LOW:HIGH", help="A parameter's true values, or one value. Repeatable."
         ),
     ] = None,
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A task setting. Repeatable.")
-    ] = None,
+    settings: options.TaskSettings = None,
     seed: Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same animals.")] = 1,
     out: Annotated[Path | None, Option(metavar="DIR", help="A folder for a report with figures.")] = None,
 ) -> None:

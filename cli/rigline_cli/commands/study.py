@@ -4,8 +4,9 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
+from rigline_cli import options
 from rigline_cli.progress import progress_bars
 
 
@@ -13,10 +14,8 @@ def study(
     file: Annotated[
         Path, Argument(metavar="STUDY.toml", help="The analyses to run, in order.", readable=False)
     ],
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for the report and its tables.")],
-    style: Annotated[
-        Path | None, Option(metavar="FILE", help="A journal's width, font and colours for the figures.")
-    ] = None,
+    out: options.ReportFolder,
+    style: options.Style = None,
 ) -> None:
     """Run several analyses of the same animals, each with the classes of those before, into one report."""
     from rigline.report.drawing import background_painter
