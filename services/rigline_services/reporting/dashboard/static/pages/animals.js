@@ -2,13 +2,13 @@
 
 import { addAnimalButton, importButton } from "../parts/animal-forms.js";
 import { cohortChoice, projectFilter } from "../parts/choices.js";
-import { animalLink, cohortLinks } from "../parts/links.js";
+import { cohortLinks, listedAnimalLink } from "../parts/links.js";
 import { field } from "../ui/controls.js";
 import { card, heading } from "../ui/layout.js";
 import { pagedList } from "../ui/table.js";
 
 const COLUMNS = {
-  Animal: ({ id, name }) => animalLink({ subject: name, subject_id: id }),
+  Animal: listedAnimalLink,
   Project: "project",
   Cohorts: cohortLinks,
   Factors: ({ factors, recorded_factors: recorded }) => ({ ...recorded, ...factors }),

@@ -6,7 +6,7 @@ import { importButton } from "../parts/animal-forms.js";
 import { paradigmsRun } from "../parts/choices.js";
 import { classSources } from "../parts/classes.js";
 import { startHierarchical } from "../parts/hierarchical.js";
-import { animalLink, cohortLink, several } from "../parts/links.js";
+import { cohortLink, listedAnimalLink, several } from "../parts/links.js";
 import { modelCard } from "../parts/model.js";
 import { reportCard } from "../parts/report.js";
 import { href } from "../router.js";
@@ -37,7 +37,7 @@ export async function cohortPage(project, cohort) {
   const factorsOf = (items) => [...new Set(items.flatMap(({ factors }) => Object.keys(factors)))];
   const classes = new Map(labels.map(({ subject_id: id, name, value }) => [`${id} ${name}`, value]));
   const columns = Object.fromEntries([
-    ["Animal", ({ id, name }) => animalLink({ subject: name, subject_id: id })],
+    ["Animal", listedAnimalLink],
     ...factorsOf(animals).map((name) => [words(name), ({ factors }) => factors[name]]),
     ...labels.map(({ name }) => [words(name), ({ id }) => classes.get(`${id} ${name}`)]),
   ]);

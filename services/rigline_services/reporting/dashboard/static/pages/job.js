@@ -9,7 +9,7 @@ import { button, choice, field, primary } from "../ui/controls.js";
 import { ask, onThisPage } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { counted, moment, text, words } from "../ui/format.js";
-import { badge, bullets, card, facts, folded, heading, hint, link, notice } from "../ui/layout.js";
+import { badge, card, facts, folded, heading, hint, link, notice, warnings } from "../ui/layout.js";
 import { pagedList, table } from "../ui/table.js";
 import { poll } from "../ui/waiting.js";
 import { may } from "../user.js";
@@ -75,7 +75,7 @@ function follow(route, job) {
 
 function made({ notices, left_out: leftOut, settings }) {
   return [
-    notices.length > 0 && notice("warning", bullets(notices)),
+    warnings(notices),
     leftOut.length > 0 && folded(counted(leftOut.length, "exclusion"), firstOf(leftOut)),
     folded("Settings", facts(Object.entries(settings))),
   ];

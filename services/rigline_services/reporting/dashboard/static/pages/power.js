@@ -6,7 +6,7 @@ import { href } from "../router.js";
 import { lineChart } from "../ui/chart.js";
 import { button, choice, field, form, linkButton, row, suggestions } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { actions, bullets, card, empty, heading, hint, notice } from "../ui/layout.js";
+import { actions, card, empty, heading, hint, verdict } from "../ui/layout.js";
 import { table } from "../ui/table.js";
 
 const SECONDS = 300;
@@ -91,13 +91,7 @@ function results({ question, answer, cautions, curve, paragraph }, query) {
   };
   return [
     card("Result", [
-      h("h3", { class: "question" }, question),
-      h(
-        "div",
-        { class: "verdict" },
-        h("div", { class: "answer" }, h("p", answer)),
-        cautions.length > 0 && notice("warning", bullets(cautions)),
-      ),
+      verdict(question, [answer], cautions),
       lineChart(lines, { x: "animals in a group", y: "Power" }),
       table(curve, columns),
     ]),

@@ -6,7 +6,7 @@ import { ask } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { refuseIfChanged } from "../ui/drafts.js";
 import { counted } from "../ui/format.js";
-import { bullets, hint, notice } from "../ui/layout.js";
+import { hint, warnings } from "../ui/layout.js";
 import { table } from "../ui/table.js";
 import { slot } from "../ui/waiting.js";
 import { may } from "../user.js";
@@ -91,7 +91,7 @@ const cohortsOf = (animal) => animal.cohorts ?? animal.add_cohorts;
 function summary({ animals, new: added, notices, effects }) {
   return [
     h("p", `${counted(animals.length, "animal")}, of which ${added.length} new.`),
-    notices.length > 0 && notice("warning", bullets(notices)),
+    warnings(notices),
     effectsView(effects),
     table(animals.slice(0, PREVIEWED), { Animal: "name", Cohorts: cohortsOf, Factors: "factors" }),
     animals.length > PREVIEWED && hint(`The first ${PREVIEWED} are shown.`),

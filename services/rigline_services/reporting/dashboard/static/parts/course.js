@@ -1,11 +1,10 @@
 // Measures drawn over trials or days. The reader picks which; a paradigm only says which come first.
 
-import { lineChart } from "../ui/chart.js";
+import { lineChart, MOST_LINES } from "../ui/chart.js";
 import { choice, row, valuesOf } from "../ui/controls.js";
 import { fill, filler, h } from "../ui/dom.js";
 import { byName, text, words } from "../ui/format.js";
 
-const MOST_LINES = 4;
 const WATCHED = "";
 
 /** An element with `update(list)`, for a `wholeList`. `x` is the column along the axis. */

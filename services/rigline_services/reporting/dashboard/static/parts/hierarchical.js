@@ -5,7 +5,7 @@ import { go } from "../router.js";
 import { button, choice, form, row } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { text, words } from "../ui/format.js";
-import { actions, badge, bullets, card, hint, notice } from "../ui/layout.js";
+import { actions, badge, card, hint, warnings } from "../ui/layout.js";
 import { table } from "../ui/table.js";
 import { may } from "../user.js";
 import { chosenTask, taskOptions } from "./choices.js";
@@ -65,7 +65,7 @@ export async function hierarchicalResults(route, { outputs, request }) {
   return card(
     TITLE,
     [
-      cautions.length > 0 && notice("warning", bullets(cautions)),
+      warnings(cautions),
       estimates,
       h("h3", "Predicting an animal that was left out"),
       modelTable(models),

@@ -3,7 +3,7 @@
 import { download, get, url } from "../api.js";
 import { button, choice, field, form, linkButton, row, valuesOf } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { actions, bullets, card, facts, folded, hint, notice } from "../ui/layout.js";
+import { actions, bullets, card, facts, folded, hint, verdict } from "../ui/layout.js";
 import { table } from "../ui/table.js";
 import { chosenTask, taskOptions } from "./choices.js";
 
@@ -64,16 +64,9 @@ function results(fitted, query) {
   const file = (name) => url(`fitting/model/files/${name}`, query);
   const [{ name, title, caption }] = fitted.figures;
   const image = h("img", { src: file(`figures/${name}.svg`), alt: title });
-  const paragraphs = fitted.results.map((text) => h("p", text));
   const { formula, ...summary } = fitted.model;
   return [
-    h("h3", { class: "question" }, formula),
-    h(
-      "div",
-      { class: "verdict" },
-      h("div", { class: "answer" }, paragraphs),
-      fitted.notices.length > 0 && notice("warning", bullets(fitted.notices)),
-    ),
+    verdict(formula, fitted.results, fitted.notices),
     h("div", { class: "figure-list first" }, h("figure", h("h3", title), image, h("figcaption", caption))),
     actions(
       linkButton("Open the model's report", file("report.html"), { target: "_blank" }),

@@ -4,7 +4,8 @@ import { choice, field, form, input, labelled, row, suggestions } from "../ui/co
 import { showOutcome } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { forgetDraft, withDraft } from "../ui/drafts.js";
-import { bullets, card, folded, hint, notice } from "../ui/layout.js";
+import { byName } from "../ui/format.js";
+import { card, folded, hint, warnings } from "../ui/layout.js";
 import { table } from "../ui/table.js";
 import { paradigmOptions } from "./choices.js";
 import { saveProfile } from "./saving-profiles.js";
@@ -21,8 +22,6 @@ const USUAL = [
 
 /** The lines of a draft that the form has fields for. An array's own tick, which is further down, stays. */
 const ASKED_APART = /^((# )?paradigm =|# Paradigms count|# \w+ the tick.*\ntick =).*\n/gm;
-const inOrder = new Intl.Collator("en", { numeric: true }).compare;
-
 // JSON's strings are also TOML's.
 const quoted = JSON.stringify;
 
@@ -39,7 +38,7 @@ export function namingCard(task, paradigms) {
   const advanced = folded("How the file is laid out", labelled("The rest of the profile, in TOML", layout));
   advanced.open = task.problems.length > 0 || drafted.includes('"choose"');
   const codes = table(
-    [...task.events].sort((a, b) => inOrder(a.name, b.name)),
+    [...task.events].sort((a, b) => byName(a.name, b.name)),
     {
       Code: "name",
       Times: "count",
@@ -48,7 +47,7 @@ export function namingCard(task, paradigms) {
     },
   );
   const fields = [
-    task.problems.length > 0 && notice("warning", bullets(task.problems)),
+    warnings(task.problems),
     row(
       field("Profile's name", "name", { required: true, value: task.programs[0]?.replaceAll("/", "-") }),
       choice("Paradigm", "paradigm", [["", "Choose one"], ...paradigmOptions(paradigms)], {

@@ -1,7 +1,7 @@
 // A session's histogram and raster of one event around another.
 
 import { get, path } from "../api.js";
-import { lineChart } from "../ui/chart.js";
+import { lineChart, MOST_LINES } from "../ui/chart.js";
 import { choice, field, form, row } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { byName, counted } from "../ui/format.js";
@@ -10,7 +10,6 @@ import { table } from "../ui/table.js";
 import { tickChart } from "../ui/ticks.js";
 import { slot } from "../ui/waiting.js";
 
-const MOST_LINES = 4;
 const MOST_LISTED = 2000;
 const RASTER_HEIGHT = 320;
 
@@ -58,7 +57,6 @@ function figures({ histogram, raster }, { event, anchor, start, end, by }) {
     ([name, bins]) => ({ name, points: bins.map((bin) => [(bin.start + bin.end) / 2, bin.rate]) }),
   );
   const x = `Seconds from ${anchor}`;
-  // Only four styles of line can be told apart, so more lines take more charts.
   const charts = Array.from({ length: Math.ceil(series.length / MOST_LINES) }, (_, at) =>
     lineChart(series.slice(at * MOST_LINES, (at + 1) * MOST_LINES), { x, y: "Events per second" }),
   );

@@ -5,7 +5,7 @@ import { currentQuery, remember } from "../router.js";
 import { button, choice, field, form, linkButton, row, tick, valuesOf } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { counted, words } from "../ui/format.js";
-import { actions, bullets, card, empty, folded, hint, notice } from "../ui/layout.js";
+import { actions, bullets, card, empty, folded, hint, notice, verdict } from "../ui/layout.js";
 import { slot } from "../ui/waiting.js";
 import { may } from "../user.js";
 import { chosenTask, taskOptions } from "./choices.js";
@@ -119,18 +119,7 @@ async function report(request, waiting, wanted) {
   const sectionOf = ({ section }) => section ?? "Figures";
   const cautions = (opening?.cautions ?? notices).map(withoutFlags);
   return [
-    opening && h("h3", { class: "question" }, opening.question),
-    h(
-      "div",
-      { class: "verdict" },
-      opening &&
-        h(
-          "div",
-          { class: "answer" },
-          opening.answer.map((paragraph) => h("p", withoutFlags(paragraph))),
-        ),
-      cautions.length > 0 && notice("warning", bullets(cautions)),
-    ),
+    verdict(opening?.question, (opening?.answer ?? []).map(withoutFlags), cautions),
     opening && list(figures.filter(isFirst), "first"),
     actions(
       linkButton("Open the whole report", file("report.html"), { target: "_blank" }),

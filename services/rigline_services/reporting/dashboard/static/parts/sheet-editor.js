@@ -5,7 +5,7 @@ import { button, fileButton, primary, suggestions } from "../ui/controls.js";
 import { agreed } from "../ui/dialog.js";
 import { fill, filler, h } from "../ui/dom.js";
 import { counted } from "../ui/format.js";
-import { actions, badge, bullets, card, empty, hint, notice } from "../ui/layout.js";
+import { actions, badge, card, empty, hint, notice, warnings } from "../ui/layout.js";
 import { complain, say } from "../ui/messages.js";
 import { scrolling } from "../ui/table.js";
 import { poll, warnOnLeaving } from "../ui/waiting.js";
@@ -135,7 +135,7 @@ export async function sheetEditor(saved) {
     const names = left.map(({ subject, rig }) => `${subject} in ${rig}`).join(", ");
     fill(
       loaded,
-      notices.length > 0 && notice("warning", bullets(notices)),
+      warnings(notices),
       left.length > 0 &&
         notice("warning", `These lines were already here, and are kept: ${names}. `, button("Remove them", drop, { class: "small" })),
     );

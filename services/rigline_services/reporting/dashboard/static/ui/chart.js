@@ -5,6 +5,8 @@ import { text } from "./format.js";
 import { empty } from "./layout.js";
 
 const [LEFT, RIGHT, TOP, BOTTOM, HEIGHT] = [52, 16, 12, 42, 260];
+/** Only so many styles of line can be told apart. */
+export const MOST_LINES = 4;
 const MOST_DOTS = 60;
 
 /** Each series is `{ name, points: [[x, y]] }`. A null y breaks its line. */

@@ -64,6 +64,19 @@ export const bullets = (items) =>
     items.map((item) => h("li", item)),
   );
 
+/** A warning that lists some sentences, or nothing if there are none. */
+export const warnings = (sentences) => sentences.length > 0 && notice("warning", bullets(sentences));
+
+/** The question that an analysis asks, over its answer's paragraphs and the cautions beside them. */
+export function verdict(question, answer, cautions) {
+  const paragraphs = answer.map((paragraph) => h("p", paragraph));
+  const answered = paragraphs.length > 0 && h("div", { class: "answer" }, paragraphs);
+  return [
+    question && h("h3", { class: "question" }, question),
+    h("div", { class: "verdict" }, answered, warnings(cautions)),
+  ];
+}
+
 /** Views of one page, each a title, an address and whether it is the present one. */
 export function tabs(views) {
   const tab = ([title, href, present]) => h("a", { href, "aria-current": present && "page" }, title);
