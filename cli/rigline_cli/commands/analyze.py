@@ -42,8 +42,8 @@ def analyze(
     """Turn files or folders into a report and tidy tables, with no server."""
     from rigline.report.drawing import background_painter
 
-    # Loading the libraries makes a million objects and no garbage, and is most of a small analysis.
-    gc.set_threshold(200_000)
+    # Loading the libraries makes 250,000 objects and no garbage, and is most of a small analysis.
+    gc.set_threshold(400_000)
     with background_painter(), progress_bars() as progress:
         from rigline.analysis.event_files import OPEN_QUESTION
         from rigline.analysis.outputs import check_folder
