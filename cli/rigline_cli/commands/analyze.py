@@ -1,6 +1,7 @@
 """`rigline analyze`."""
 
 import gc
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -44,6 +45,8 @@ def analyze(
 
     # Loading the libraries makes 250,000 objects and no garbage, and is most of a small analysis.
     gc.set_threshold(400_000)
+    # By default polars keeps freed memory for 1.5 s, in which time a backlog's tables are copied twice.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:50,muzzy_decay_ms:0")
     with background_painter(), progress_bars() as progress:
         from rigline.analysis.event_files import OPEN_QUESTION
         from rigline.analysis.outputs import check_folder

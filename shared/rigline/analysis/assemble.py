@@ -117,9 +117,13 @@ def _refuse_repeats(sessions: pl.DataFrame) -> None:
 def _rows_of(sessions: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
     """A table's rows for these sessions, in their order. Rows with no `trial` keep their own."""
     keys = sessions.select("key").with_row_index("session order")
-    within = ["trial"] if "trial" in table and table["trial"].dtype != pl.String else []
-    places = keys.join(table.select("key", *within).with_row_index("place"), on="key")
-    places = places.drop("key").sort("session order", *within, "place")
+    # A session's rows mostly lie together, so joining their runs takes far less memory than joining rows.
+    length, end = pl.col("len"), pl.col("len").cum_sum()
+    rows = pl.int_ranges(end - length, end, dtype=pl.UInt32)
+    runs = table["key"].rle().struct.unnest().select(key="value", place=rows)
+    places = keys.join(runs, on="key", maintain_order="left_right").drop("key").explode("place")
+    if "trial" in table and table["trial"].dtype != pl.String:
+        places = places.with_columns(table["trial"][places["place"]]).sort("session order", "trial", "place")
     return sessions.select(SESSION_KEYS)[places["session order"]].hstack(table.drop("key")[places["place"]])
 
 

@@ -36,7 +36,7 @@ def check_folder(folder: Path, inputs: Collection[Path], names: Iterable[str] = 
             raise RiglineError(
                 f"The report would replace its own input {folder / at_risk[0]}. Choose another folder."
             )
-        foreign = [name for name in touched if earlier.get(name) != _hash((folder / name).read_bytes())]
+        foreign = [name for name in touched if earlier.get(name) != _hash_of_file(folder / name)]
     except OSError as error:
         raise _unwritable(folder, error) from None
     if foreign:
@@ -72,6 +72,11 @@ def _write(path: Path, data: bytes) -> None:
 
 def _hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+def _hash_of_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _identity(path: Path) -> tuple[int, int]:

@@ -7,7 +7,7 @@ import polars.selectors as cs
 
 from rigline.text.formulas import FORMULA, HARMLESS, MARKED, as_cell
 
-_ROWS_AT_ONCE = 50_000
+_ROWS_AT_ONCE = 20_000
 
 
 def to_csv(frame: pl.DataFrame) -> bytes:
