@@ -1,8 +1,10 @@
-"""Each limit of size, nesting and expansion that the manual states, tried with an input just past it.
+"""Each limit of size, count, rate, nesting and expansion in the manual, tried with an input just past it.
 
 Every input is read in a process of its own, which may take 3 GiB of data and 10 s of processor time. The peak
 is that whole process's resident memory, and the seconds are processor time. A row is met only if Rigline's
-own refusal names the limit. Requests go to the middleware that holds their limits, with no socket.
+own refusal names the limit. The rows that say "within" are just inside a limit, and must be read. Requests
+use no socket: those of size and rate go to the middleware that holds their limits, and those of count to
+storage.
 """
 
 import asyncio
@@ -19,11 +21,12 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 import httpx
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, HTTPException, Request
 
 from benchmarks import oversized as make
 from benchmarks.harness import Result
 from benchmarks.oversized import MIB
+from rigline.combined.plan import load_plan
 from rigline.errors import RiglineError
 from rigline.inspection.program import read_program
 from rigline.profiles import parse_profile
@@ -31,8 +34,9 @@ from rigline.profiles.loading import load_profile
 from rigline.readers import read_file
 from rigline.runs.bundle import Bundle
 from rigline.tables.reading import read_subjects
-from rigline.web.limits import LimitsMiddleware
+from rigline.web.limits import BURST, LimitsMiddleware, UnknownCallerLimit
 from rigline_cli.maintenance.archive import open_archive, read_block
+from tests.services.facility import running
 from tests.services.sources import PROFILE, medpc_file, medpc_session
 
 CAP_BYTES, CAP_SECONDS = 3 * 2**30, 10
@@ -44,7 +48,7 @@ class Case(NamedTuple):
     write: Callable[[Path], object]
     read: Callable[[Path], object]
     refusal: str
-    """Words that the refusal must have."""
+    """Words that the refusal must have, or nothing for an input that is within the limits."""
 
 
 def events(path: Path) -> None:
@@ -88,6 +92,45 @@ def request(content_type: str, path: Path) -> None:
         raise RiglineError(answer.text)
 
 
+def flood(signed_in: bool, _: Path) -> None:
+    """Send requests as fast as they are answered, up to ten times the burst."""
+
+    async def nobody(*_: object) -> None:
+        pass
+
+    async def refuse(message: dict) -> None:
+        if "body" in message:
+            raise RiglineError(message["body"].decode())
+
+    async def send_all() -> None:
+        known, unknown = LimitsMiddleware(nobody), UnknownCallerLimit()
+        scope = {"type": "http", "headers": [], "actor": SimpleNamespace(name="user")}
+        for _ in range(10 * BURST):
+            await (known(scope, nobody, refuse) if signed_in else unknown.look_up(Request(scope), nobody))
+
+    try:
+        asyncio.run(send_all())
+    except HTTPException as error:
+        raise RiglineError(error.detail) from error
+
+
+def put(route: str, path: Path) -> None:
+    """Send a file as the JSON of a request to a new facility's storage."""
+
+    async def send(body: bytes) -> httpx.Response:
+        async with running(path.with_name("facility"), services=["storage"]) as facility:
+            headers = {"content-type": "application/json"}
+            return await facility.client.put(route, content=body, headers=headers)
+
+    if (answer := asyncio.run(send(path.read_bytes()))).status_code == 422:
+        raise RiglineError(answer.json()["detail"])
+
+
+def listed_in(frame: str, item: str, count: int) -> Callable[[Path], object]:
+    """A JSON file in whose `frame` a list of equal items stands for `%s`."""
+    return lambda path: path.write_text(frame % f"[{','.join([item] * count)}]")
+
+
 def text(head: str, row: str, count: int) -> Callable[[Path], object]:
     """A file of a head and many rows, in each of which `{}` stands for the row's number."""
     return lambda path: path.write_text(
@@ -129,7 +172,9 @@ def cases() -> Iterator[Case]:
         ]:
             yield Case(f"{what}, as {kind}", write, read, refusal)
     for what, write, refusal in [
-        ("5 of 10,000,000 events", lambda p: make.mat5(p, make.bpod_trial(10**7 + 1)), "10,000,000 events"),
+        ("5 of 10,000,000 events", lambda p: make.mat5(p, make.bpod_trial(10**7)), "events for a file"),
+        ("5 within the limit, of 1,000,000 events", lambda p: make.mat5(p, make.bpod_trial(10**6)), ""),
+        ("5 within the limit, of 190 MiB", lambda p: make.mat5(p, make.padded_session(190)), ""),
         ("5 that unpacks to 512 MiB", lambda p: make.mat5_numbers(p, 512), "unpacked"),
         ("5 nested 32 deep", lambda p: make.mat5(p, make.nested(32)), "limit of 32"),
         ("5 of 30,000,000 empty cells", lambda p: make.mat5_cells(p, 30_000_000), "unpacked"),
@@ -142,6 +187,7 @@ def cases() -> Iterator[Case]:
     yield Case("a profile of 1,000,000 characters", text("#", "x", 10**6), load_profile, "1,000,000")
     yield Case("a profile of lists nested 1,000 deep", text("a = ", "[", 1000), load_profile, "too deeply")
     yield Case("a profile with a key of 100,000 parts", text("", "a.", 10**5), load_profile, "too deeply")
+    yield Case("a study file with a key of 100,000 parts", text("", "a.", 10**5), load_plan, "too deeply")
     yield Case("a MED-PC program of 2,000,000 characters", text("\\", "x", 2 * 10**6), program, "2,000,000")
     yield Case(
         "a backup's manifest of 1 MiB",
@@ -160,6 +206,12 @@ def cases() -> Iterator[Case]:
     for what, kind, size in [("a JSON body", "application/json", 8), ("an upload", "multipart/mixed", 256)]:
         write = partial(make.empty_file, size=(size + 1) * MIB)
         yield Case(f"{what} of {size} MiB", write, partial(request, kind), f"{size} MiB")
+    yield Case("a user's 500 requests a second", Path.touch, partial(flood, True), "500 requests")
+    yield Case("20 requests a second with no token", Path.touch, partial(flood, False), "no valid token")
+    sheet, line = partial(put, "storage/run-sheets/2026-03-01"), '{"rig":"1","subject":"R1"}'
+    yield Case("a run sheet of 5,000 lines", listed_in('{"lines":%s}', line, 5001), sheet, "5000")
+    animals = partial(put, "storage/subjects")
+    yield Case("10,000 animals, as 8 MiB of empty ones", listed_in("%s", "{}", 2_700_000), animals, "10000")
 
 
 def read_under_caps(read: Callable[[Path], object], path: Path, answer: Connection) -> None:
@@ -179,6 +231,7 @@ def read_under_caps(read: Callable[[Path], object], path: Path, answer: Connecti
 
 
 def attempt(case: Case, path: Path) -> Result:
+    path.unlink(missing_ok=True)
     case.write(path)
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["benchmarks.bench_limits"])
@@ -187,16 +240,17 @@ def attempt(case: Case, path: Path) -> Result:
     child.start()
     child.join(20 * CAP_SECONDS)
     child.kill()
+    wanted = "refused" if case.refusal else "read"
     shown, met = "stopped at a cap, or crashed", False
     if ours.poll():
         outcome, peak, seconds = ours.recv()
-        is_own = outcome.startswith("refused") and case.refusal in outcome
-        shown = f"{'refused' if is_own else outcome[:200]}; {peak:,.0f} MiB, {seconds:.2f} s"
+        is_own = outcome.startswith(wanted) and case.refusal in outcome
+        shown = f"{wanted if is_own else outcome[:200]}; {peak:,.0f} MiB, {seconds:.2f} s"
         met = is_own and peak < TARGET_MIB and seconds < TARGET_SECONDS
     return Result(
         what=f"{case.what} ({path.stat().st_size / 1000:,.0f} kB)",
         ours=shown,
-        target=f"refused in {TARGET_MIB} MiB and {TARGET_SECONDS} s",
+        target=f"{wanted} in {TARGET_MIB} MiB and {TARGET_SECONDS} s",
         met=met,
     )
 

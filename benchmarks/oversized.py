@@ -67,6 +67,10 @@ def bpod_trial(events: int) -> object:
     return {"RawEvents": {"Trial": {"Events": {"Port1In": np.zeros(events)}}}, "TrialStartTimestamp": 0}
 
 
+def padded_session(mebibytes: int) -> object:
+    return {**bpod_trial(1), "Padding": np.zeros(mebibytes * MIB // 8)}
+
+
 def packed_mat5(path: Path, kind: int, count: int, pieces: list[bytes]) -> None:
     """One compressed row of `count` values of a MATLAB class, whose content is `pieces`."""
     mat5(path, 0)

@@ -1,7 +1,6 @@
 """Settings from a command's options, then `RIGLINE_*` variables, then a TOML file. See docs/settings.md."""
 
 import os
-import tomllib
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,7 +9,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 
 from rigline.bus.settings import KafkaSettings
 from rigline.errors import InputError, suggest
-from rigline.text.decoding import decode_text
+from rigline.text.toml_files import read_toml
 from rigline_gateway.settings import GatewaySettings
 from rigline_services.settings import DATA_FOLDER, ServiceSettings
 
@@ -42,8 +41,8 @@ def load_config(file: Path | None, default_data: Path = DATA_FOLDER, **options: 
     given = {name: value for name, value in options.items() if value is not None}
     path = file or Path(given.get("data") or os.environ.get("RIGLINE_DATA") or default_data, "rigline.toml")
     try:
-        written = tomllib.loads(decode_text(path.read_bytes(), str(path))) if file or path.is_file() else {}
-    except (OSError, ValueError) as error:
+        written = read_toml(path) if file or path.is_file() else {}
+    except OSError as error:
         raise InputError(str(path), f"the settings cannot be read: {error}") from error
     try:
         return Config(**_layered({"data": default_data, **written}, {**EnvSettingsSource(Config)(), **given}))

@@ -43,4 +43,5 @@ def restore(
                 "backup. Sign in with `rigline token --link`, and reinstate those in use, such as rigs', "
                 "on the page Access."
             )
+        print("Roles and blinding are as they were at the backup. Check them before anyone else signs in.")
         print("Once the facility runs, its gateways send again what they delivered after the backup.")

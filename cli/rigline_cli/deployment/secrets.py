@@ -3,7 +3,6 @@
 import base64
 import re
 import secrets
-import tomllib
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +11,8 @@ from tzlocal import get_localzone
 
 from rigline.bus.kafka.accounts import account_of
 from rigline.errors import InputError, RiglineError
-from rigline.text.decoding import decode_text
+from rigline.events.signing import ALWAYS_SIGNS
+from rigline.text.toml_files import read_toml
 from rigline_cli.deployment.certificates import new_authority, new_server_certificate
 
 _HOST = re.compile(r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?")
@@ -69,7 +69,7 @@ def write_secrets(folder: Path, host: str, gateways: Sequence[str], now: datetim
             add(secrets_folder / name, new_server_certificate(host, authority, key, now, days))
         for name in gateways:
             text = _GATEWAY_SETTINGS.format(
-                name=name, host=host, account=account_of(name), password=_password()
+                name=name, host=host, account=account_of(name), password=ALWAYS_SIGNS + _password()
             )
             add(secrets_folder / "gateways" / f"{name}.toml", text)
     except OSError as error:
@@ -111,8 +111,8 @@ def gateway_passwords(folder: Path) -> dict[str, str]:
     passwords = {}
     for path in sorted(folder.glob("*.toml")):
         try:
-            settings = tomllib.loads(decode_text(path.read_bytes(), str(path)))
+            settings = read_toml(path)
             passwords[settings["gateway"]["name"]] = settings["kafka"]["password"]
-        except (OSError, ValueError, KeyError) as error:
+        except (KeyError, TypeError) as error:
             raise InputError(str(path), f"it is not a gateway's settings: {error}") from error
     return passwords

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -30,11 +31,23 @@ async def audited(
         async with runtime.db.write(writer) as connection:
             yield connection
             await mark_carried_out(connection)
-            entry = {"at": runtime.now(), "actor": actor, "action": action, "detail": detail}
-            with seeing(EVERYTHING):
-                await connection.execute(audit.insert().values(**entry, project=only_project(projects)))
+            await add_entry(connection, runtime.now(), actor, action, detail, only_project(projects))
     finally:
         _ABOUT.reset(before)
+
+
+async def add_entry(
+    connection: AsyncConnection,
+    at: datetime,
+    actor: str,
+    action: str,
+    detail: dict[str, Any],
+    project: str | None = None,
+) -> None:
+    """Append one entry. A write that knows its details beforehand uses `audited` instead."""
+    entry = {"at": at, "actor": actor, "action": action, "detail": detail, "project": project}
+    with seeing(EVERYTHING):
+        await connection.execute(audit.insert().values(entry))
 
 
 def audit_projects(*projects: str | None) -> None:

@@ -16,8 +16,8 @@ from rigline.events.wire import Batch, decode_upstream
 from rigline.fingerprint import fingerprint
 from rigline.profiles import Profile, parse_profile
 from rigline.profiles.claims import Claims
-from rigline.profiles.loading import profile_keys
 from rigline.sessions.parts import join_parts
+from rigline.text.toml_files import parse_toml
 from rigline_services.platform.database import rows_among
 from rigline_services.platform.rows import select_as
 from rigline_services.read_models.sessions import StoredSession
@@ -55,7 +55,7 @@ class ProfileVersion(NamedTuple):
 
 @lru_cache(maxsize=256)
 def _content_of(text: str) -> str:
-    return fingerprint(profile_keys(text))
+    return fingerprint(parse_toml(text, "a profile"))
 
 
 def packed_batch(body: bytes) -> PackedEvents:

@@ -10,8 +10,16 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from rigline_services.platform.database import Database, rows_among
 from rigline_services.platform.rows import select_as
-from rigline_services.schema.views.storage import blinded_levels, files, project_versions, sessions, subjects
+from rigline_services.schema.views.storage import (
+    TELLING_NAME,
+    blinded_levels,
+    files,
+    project_versions,
+    sessions,
+    subjects,
+)
 from rigline_services.sight import Blinding, sees_everything
+from rigline_services.sight.names import tells_a_level
 
 _version, _level = project_versions.c, blinded_levels.c
 
@@ -94,7 +102,12 @@ async def _with_levels(
 def _blinding(row: ProjectVersion, known: list[_Level]) -> Blinding:
     factors = sorted({*row.blind, *(each.factor for each in known if each.copy_of in row.blind)})
     levels = tuple((each.factor, each.level) for each in known if each.factor in factors)
-    return Blinding(row.id, row.project, tuple(factors), row.secret or "", row.widened or row.id, levels)
+    own = tuple(level for factor, level in levels if factor in row.blind)
+    names = tuple(
+        each.level for each in known if each.factor == TELLING_NAME and tells_a_level(each.level, own)
+    )
+    widened = row.widened or row.id
+    return Blinding(row.id, row.project, tuple(factors), row.secret or "", widened, levels, names)
 
 
 async def load_owners(

@@ -40,7 +40,7 @@ from sqlalchemy.sql.visitors import InternalTraversal
 
 from rigline_services.platform.database import Database
 from rigline_services.read_models.visibility import SHARED, conditions, masking_project, owner_of
-from rigline_services.schema.masked import WRAPPED, Details, Prose, Withheld
+from rigline_services.schema.masked import WRAPPED, Details, Named, Prose, Withheld
 from rigline_services.sight import Sight, current_sight
 
 
@@ -51,7 +51,7 @@ class _SeenWith(HasCacheKey, ExecutableOption):
 
     def __init__(self, sight: Sight) -> None:
         self.sight = sight
-        self.key = sight.user, sight.projects, tuple((b.project, b.widened) for b in sight.blindings)
+        self.key = sight.user, sight.projects, tuple((b.project, b.widened, b.names) for b in sight.blindings)
 
 
 def enforce_sight(db: Database) -> None:
@@ -103,6 +103,13 @@ def _compile_table(table: Table, compiler: SQLCompiler, **options: Any) -> str:
 
 def _shown(stored: Column[Any], row: FromClause, sight: Sight, dialect: str) -> ColumnElement[Any]:
     value = row.c[stored.name]
+    if isinstance(stored.type, Named) and (hiding := [each for each in sight.blindings if each.names]):
+        owner = masking_project(stored.table, row)
+        aliased = [
+            ((owner == each.project) | (owner == ""), case(each.aliases, value=value, else_=value))
+            for each in hiding
+        ]
+        return case(*aliased, else_=value)
     if not sight.blindings or not isinstance(stored.type, Prose | Withheld | Details):
         return value
     project = masking_project(stored.table, row)

@@ -81,6 +81,7 @@ def _of_line(row: FromClause) -> _Project:
 _OWNERS: dict[str, Callable[[FromClause], _Project]] = {
     "streams": _of_stream,
     "run_sheet_lines": _of_line,
+    "stages": lambda row: func.nullif(row.c.project, ""),
     "event_counts": lambda row: _project_in("sessions", row.c.id),
     "amendments": lambda row: _project_in("corrections", row.c.correction_id),
     "acknowledgements": lambda row: _project_in("alerts", row.c["key"], "key"),

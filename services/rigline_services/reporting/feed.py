@@ -30,6 +30,12 @@ class TrialHeader(msgspec.Struct, frozen=True):
     gateway: str | None = None
     rig: str | None = None
 
+    def seen_with(self, sight: Sight) -> "TrialHeader":
+        """Return it with the animal's alias, if its name gives away a level that is hidden from a client."""
+        if not (sight.blindings and self.subject):
+            return self
+        return msgspec.structs.replace(self, subject=sight.mask_of(self.project).name(self.subject))
+
 
 class FeedItem(NamedTuple):
     """One server-sent event: a trial, or how many sessions each project has had measured."""
@@ -43,7 +49,14 @@ class FeedItem(NamedTuple):
     def frame_for(self, sight: Sight) -> bytes:
         """Return the event as a client gets it, or nothing if it is only about other projects."""
         if self.about:
-            return self.frame if sight.sees(self.about.project) else b""
+            if not sight.sees(self.about.project):
+                return b""
+            if (shown := self.about.seen_with(sight).subject) == self.about.subject:
+                return self.frame
+            real, alias = (
+                b'"subject":%s' % msgspec.json.encode(each) for each in (self.about.subject, shown)
+            )
+            return self.frame.replace(real, alias, 1)
         count = sum(n for project, n in self.measured.items() if sight.sees(project))
         return frame("measured", msgspec.json.encode({"sessions": count}), self.position) if count else b""
 

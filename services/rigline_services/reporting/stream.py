@@ -90,7 +90,9 @@ async def _events(
     conditions = wanted.model_dump(exclude_none=True).items()
 
     def is_wanted(about: TrialHeader | None) -> bool:
-        return about is None or all(getattr(about, name) == value for name, value in conditions)
+        return about is None or all(
+            getattr(about.seen_with(sight), name) == value for name, value in conditions
+        )
 
     yield b"retry: 1000\n\n"
     alive_at, sight = 0.0, Sight(projects=frozenset())

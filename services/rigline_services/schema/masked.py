@@ -37,6 +37,12 @@ class Withheld(Text):
     stand_in = WITHHELD
 
 
+class Named(Text):
+    """An animal's or a cohort's name. The database itself gives an alias for one that tells a level."""
+
+    cache_ok = True
+
+
 class Details(TypeDecorator[Any]):
     """Any JSON. Blinded levels under a key `factors` become codes, and are blanked out of its texts."""
 

@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from pydantic import JsonValue
 
 from rigline.tables.names import factor_name
+from rigline_services.sight.names import ALIAS_LENGTH, ALIAS_PREFIX
 
 HIDDEN = "[blind]"
 """Stands for a level in a text. A code there would give away the key, to anyone who typed a level in."""
@@ -23,6 +24,7 @@ _KEPT = {
     *("id", "key", "kind", "type", "status", "ending", "paradigm", "settled"),
     *("project", "animal", "subject", "gateway", "rig"),
 }
+_NAMING = {"animal", "subject", "name", "cohort", "cohorts", "add_cohorts"}
 # A file's name or header can hint at a level in any way, and an allocation's seed gives the whole key.
 _REPLACED: dict[str, JsonValue] = {"source": WITHHELD, "file": WITHHELD, "seed": None, "fields": {}}
 _FILE_NAME = re.compile(r"""(?<![^\s"'(])[^\s"'(]+\.(?:txt|[ct]sv|xlsx|mat|json|log|dat)\b""", re.IGNORECASE)
@@ -40,6 +42,13 @@ class Blinding:
     """The version that last added a factor. What was computed before it may show that factor's levels."""
     levels: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     """Each factor with each level that it is known to have had."""
+    names: tuple[str, ...] = field(default=(), repr=False)
+    """The names of animals and cohorts that give one of the levels away."""
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """What is shown for each of `names`. It says nothing of the level, not even its code."""
+        return {name: ALIAS_PREFIX + _code(self.secret, "", name, ALIAS_LENGTH) for name in self.names}
 
     def code(self, factor: str, level: str) -> str:
         """Return a level's code. Neither it nor its place in the alphabet says anything of the level."""
@@ -71,10 +80,17 @@ class Mask:
         """Return the factors with each blinded level as its code."""
         return {name: self._level(name, level) for name, level in factors.items()}
 
+    def name(self, name: str) -> str:
+        """Return an animal's or a cohort's name, or its alias if the name gives a level away."""
+        return next((each.aliases[name] for each in self.blindings if name in each.aliases), name)
+
     def text(self, text: str) -> str:
-        """Return the text with `HIDDEN` in the place of each level and of each file's name."""
+        """Return the text with aliases for names, and `HIDDEN` for each level and each file's name."""
         text = without_file_names(text, HIDDEN) if self.blindings else text
         for blinding in self.blindings:
+            if blinding.names:
+                # A cohort may be called just as a level is, and its alias there would give the key away.
+                text = _name_pattern(blinding.names, blinding.levels).sub(lambda hit: self.name(hit[0]), text)
             names_factor = any(factor in text.lower() for factor in blinding.factors)
             text = _level_pattern(blinding.levels, names_factor).sub(HIDDEN, text)
         return text
@@ -89,7 +105,11 @@ class Mask:
             return {name: self.details(each, name) for name, each in value.items()}
         if isinstance(value, list):
             return [self.details(each, key) for each in value]
-        if not isinstance(value, str) or key in _KEPT:
+        if not isinstance(value, str):
+            return value
+        if key in _NAMING and self.name(value) != value:
+            return self.name(value)
+        if key in _KEPT:
             return value
         if value not in self._masked:
             self._masked[value] = self.text(value)
@@ -115,9 +135,16 @@ def names_a_level(text: str, levels: tuple[tuple[str, str], ...]) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _code(secret: str, factor: str, level: str) -> str:
+def _code(secret: str, factor: str, level: str, length: int = _CODE_LENGTH) -> str:
     digest = hmac.digest(secret.encode(), f"{factor}\0{level}".encode(errors="replace"), "sha256")
-    return "".join(_LETTERS[byte % len(_LETTERS)] for byte in digest[:_CODE_LENGTH])
+    return "".join(_LETTERS[byte % len(_LETTERS)] for byte in digest[:length])
+
+
+@lru_cache(maxsize=64)
+def _name_pattern(names: tuple[str, ...], levels: tuple[tuple[str, str], ...]) -> re.Pattern[str]:
+    spelt = {level.casefold() for _, level in levels}
+    longest_first = sorted((name for name in names if name.casefold() not in spelt), key=len, reverse=True)
+    return re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, longest_first)) or '(?!)'})(?![^\W_])")
 
 
 @lru_cache(maxsize=256)

@@ -1,5 +1,7 @@
 """The sight of the request that is being served. It is a context variable, so no query can leave it out."""
 
+import json
+import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -7,14 +9,17 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
+import msgspec
 from fastapi import HTTPException
 
 from rigline.tables.names import factor_name
 from rigline.text.wording import some_of
 from rigline_services.sight.blinding import Blinding, Mask
+from rigline_services.sight.names import ALIAS
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
+_Stated = TypeVar("_Stated")
 _Level = TypeVar("_Level", bound=str | None)
 
 
@@ -84,6 +89,20 @@ class Sight:
                     f"The factor {name} is blinded. Give one of its codes, or ask a keyholder to state it.",
                 )
         return stated
+
+    def with_real_names(self, stated: _Stated) -> _Stated:
+        """Return a text or a record that is to be stored, with the real name for each alias in it."""
+        written = msgspec.json.encode(stated).decode()
+        if not ALIAS.search(written):
+            return stated
+        real = {alias: name for each in self.blindings for name, alias in each.aliases.items()}
+
+        def name_of(alias: re.Match[str]) -> str:
+            if alias[0] not in real:
+                raise HTTPException(409, f"{alias[0]} no longer stands for a name. Load the page again.")
+            return json.dumps(real[alias[0]])[1:-1]
+
+        return msgspec.json.decode(ALIAS.sub(name_of, written), type=type(stated))
 
 
 EVERYTHING = Sight()

@@ -6,7 +6,7 @@ from rigline_services.platform.context import Runtime
 from rigline_services.platform.service import Loop, Service, join_routers, sweep
 from rigline_services.storage.accounts import routes as access
 from rigline_services.storage.accounts import token_routes
-from rigline_services.storage.accounts.revoking import TOKENS_ENDED
+from rigline_services.storage.accounts.revoking import ACCESS_CHANGED
 from rigline_services.storage.allocations import routes as allocations
 from rigline_services.storage.catalogue.profiles import watch_folder
 from rigline_services.storage.catalogue.routes import (
@@ -60,7 +60,7 @@ def build(runtime: Runtime) -> Service:
         "profiles": partial(watch_folder, runtime),
         "ingest": ingest.run,
         "inventories": ingest.inventories.answer,
-        "checkpoint": sweep(runtime, check_against_folder, TOKENS_ENDED),
+        "checkpoint": sweep(runtime, check_against_folder, ACCESS_CHANGED),
         "refilling": sweep(runtime, refill_from_older_gateways),
         "gateway metrics": sweep(runtime, watch_gateways),
         "catalogue": sweep(runtime, catalogue_in_turn, "streams"),

@@ -1,14 +1,14 @@
 """Options as they are typed on a command line."""
 
-import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from rigline.errors import RiglineError
+from rigline.errors import InputError, RiglineError
 from rigline.study import Settings
+from rigline.text.toml_files import parse_toml
 
 
 def read_pairs(pairs: Iterable[str], option: str) -> dict[str, str]:
@@ -38,8 +38,8 @@ def typed_settings(model: type[Settings], texts: Mapping[str, str]) -> dict[str,
 
 
 def _toml(text: str) -> Any:
-    with suppress(tomllib.TOMLDecodeError, RecursionError):
-        return tomllib.loads(f"value = {text}")["value"]
+    with suppress(InputError):
+        return parse_toml(f"value = {text}", "the option")["value"]
     return text
 
 

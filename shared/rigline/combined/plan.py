@@ -8,9 +8,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from rigline.errors import InputError, suggest
 from rigline.paradigms import PARADIGMS
 from rigline.profiles.section import Section, Texts
-from rigline.text.decoding import decode_text
-from rigline.text.files import file_bytes
-from rigline.text.toml_files import parse_toml
+from rigline.text.toml_files import read_toml
 
 MOST_ANALYSES = 50
 
@@ -65,7 +63,7 @@ class StudyPlan(Section):
 def load_plan(path: Path) -> StudyPlan:
     """Read and check a study file. Raises `InputError`."""
     try:
-        return StudyPlan.model_validate(parse_toml(decode_text(file_bytes(path), str(path)), str(path)))
+        return StudyPlan.model_validate(read_toml(path))
     except ValidationError as error:
         problem = error.errors()[0]
         place = " ".join(f"#{part + 1}" if isinstance(part, int) else part for part in problem["loc"])

@@ -7,6 +7,12 @@ import msgspec
 
 from rigline.events.wire import Envelope, encode
 
+ALWAYS_SIGNS = "signs-"
+"""Begins a password under which nothing unsigned is ever taken.
+
+The mark is in the password because a gateway of version 0.1 would refuse a setting that it does not know.
+"""
+
 
 class _Named(msgspec.Struct):
     gateway: str

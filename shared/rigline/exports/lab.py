@@ -6,9 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from rigline.errors import InputError, suggest
-from rigline.text.decoding import decode_text
-from rigline.text.files import file_bytes
-from rigline.text.toml_files import parse_toml
+from rigline.text.toml_files import read_toml
 
 _Texts = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 
@@ -39,7 +37,7 @@ def load_lab(path: Path | str | None) -> Lab:
     if path is None:
         return Lab()
     try:
-        return Lab.model_validate(parse_toml(decode_text(file_bytes(path), str(path)), str(path)))
+        return Lab.model_validate(read_toml(path))
     except ValidationError as error:
         key = str(error.errors()[0]["loc"][0])
         unknown = f"there is no such key. {suggest(key, Lab.model_fields)}"

@@ -1,8 +1,6 @@
 """From TOML to a profile and its task's settings, with errors that name the key and the fix."""
 
 import difflib
-import re
-import tomllib
 from pathlib import Path
 from typing import TypeVar, get_args
 
@@ -15,14 +13,11 @@ from rigline.plugins import Registry
 from rigline.profiles.arrays import LAYOUTS, EventTimes
 from rigline.profiles.profile import Profile
 from rigline.text.decoding import decode_text
-from rigline.text.files import check_count, file_bytes
+from rigline.text.files import file_bytes
+from rigline.text.toml_files import TOO_DEEP, parse_toml
 
 _SettingsT = TypeVar("_SettingsT", bound=BaseModel)
 
-MAX_PROFILE_CHARACTERS = 1_000_000
-# The time that tomllib takes grows with the square of the parts in a dotted key.
-_KEY_OF_100_PARTS = re.compile(r"""(?:(?:(?<![\w-])[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){100}""")
-_TOO_DEEP = "its tables or lists are nested too deeply"
 UNCHOSEN = "choose"
 """What a draft gives for a key that the file does not settle."""
 _TO_CHOOSE = {
@@ -50,29 +45,17 @@ def load_profile(path: str | Path) -> Profile:
         raise InputError(str(path), error.cause, error.place) from error
 
 
-def profile_keys(text: str) -> dict[str, object]:
-    """A profile's TOML as it is written. A text saved through the API can begin with a byte order mark."""
-    return tomllib.loads(text.removeprefix("\ufeff"))
-
-
 def parse_profile(text: str, name: str) -> Profile:
     """The profile in a TOML text. Raises `InputError` with the key and the cause if it is wrong."""
-    check_count(len(text), MAX_PROFILE_CHARACTERS, "characters in a profile", name)
-    if _KEY_OF_100_PARTS.search(text):
-        raise InputError(name, _TOO_DEEP)
+    keys = parse_toml(text, name)
     try:
-        keys = profile_keys(text)
         _check_answered(keys, name, "")
         _check_placement(keys, name)
         profile = Profile.model_validate(keys | {"name": name})
     except ValidationError as error:
         raise _input_error(error, Profile, name, "") from error
-    except ValueError as error:
-        # Each answer to a question is printed with its heading, so pasting two of them repeats one.
-        fix = ". Write a heading once, with all its lines under it" if " twice" in str(error) else ""
-        raise InputError(name, f"this is not valid TOML: {error}{fix}") from error
     except RecursionError as error:
-        raise InputError(name, _TOO_DEEP) from error
+        raise InputError(name, TOO_DEEP) from error
     if profile.paradigm is not None and profile.paradigm not in (known := _PARADIGMS.names()):
         raise InputError(
             name, f"there is no {profile.paradigm!r}. {suggest(profile.paradigm, known)}", "paradigm"

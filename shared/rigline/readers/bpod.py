@@ -15,7 +15,7 @@ from rigline.events.header import Header
 from rigline.profiles.names import number_text
 from rigline.readers.bpod_values import read_values
 from rigline.readers.contract import FileRecording, Reader
-from rigline.readers.limits import MAX_EVENTS, field_text
+from rigline.readers.limits import field_text, most_packed_events
 from rigline.readers.listed import EventLog, ListedRecording
 from rigline.readers.matfile import read_variable
 from rigline.tables.dates import is_plausible, read_date
@@ -47,7 +47,7 @@ class BpodReader(Reader):
         if not isinstance(session, dict):
             raise InputError(source, "this MAT-file has no SessionData struct, so it is not a Bpod session")
         try:
-            log, since, until = _read_trials(session, source)
+            log, since, until = _read_trials(session, source, most_packed_events(len(data)))
         except (TypeError, ValueError) as error:
             raise InputError(source, f"SessionData is not laid out as Bpod saves it: {error}") from error
         named = _IN_FOLDERS.search(source) or _FILE_NAME.search(source)
@@ -72,7 +72,9 @@ class BpodReader(Reader):
         ]
 
 
-def _read_trials(session: Mapping[str, object], source: str) -> tuple[EventLog, float, float]:
+def _read_trials(
+    session: Mapping[str, object], source: str, most_events: int
+) -> tuple[EventLog, float, float]:
     """The events, the first trial's start and the last one's end, in seconds on Bpod's clock."""
     listed = _struct(session.get("RawEvents")).get("Trial", [])
     trials = list(listed) if isinstance(listed, list | np.ndarray) else [listed]
@@ -89,13 +91,13 @@ def _read_trials(session: Mapping[str, object], source: str) -> tuple[EventLog, 
             raise TypeError(f"trial {number + 1} is not a struct")
         # One trial can hold too many by itself, which shows before any is listed.
         listed_times = [*_struct(trial.get("Events")).values(), *_struct(trial.get("States")).values()]
-        check_count(sum(getattr(each, "size", 1) for each in listed_times), MAX_EVENTS, "events", source)
+        held = len(log.times) + sum(getattr(each, "size", 1) for each in listed_times)
+        check_count(held, most_events, "events for a file of its size", source)
         events = _trial_events(trial)
         if types:
             events.append((0.0, _TYPE, f"trial_type_{types[number] if number < len(types) else 'unknown'}"))
         for time, _, name in sorted(events):
             log.add(starts[number] + time, name)
-        check_count(len(log.times), MAX_EVENTS, "events", source)
     log.trial_starts = starts[: len(trials)]
     log.by_trial, log.once = read_values(session, len(trials))
     ends = _numbers(session.get("TrialEndTimestamp", []))[: len(trials)] - origin

@@ -20,19 +20,29 @@ MAX_EVENT_KINDS = 10_000
 MAX_FIELD_LENGTH = 1_000
 BYTES_AN_ARRAY = 256
 """What each array in a MAT-file counts for, as an empty one takes little of a file but much of memory."""
+_ANY_MAT_UNPACKS_TO = 192 * 2**20
+
+
+def most_packed_events(file_size: int) -> int:
+    """How many events a compressed file of so many bytes may hold. A real time takes several bytes."""
+    return min(MAX_EVENTS, 1_000_000 + file_size)
 
 
 class MatFileLimits:
-    """Keeps one MAT-file within the limits of size and nesting as it is unpacked."""
+    """Keeps one MAT-file within the limits of size and nesting as it is unpacked.
 
-    def __init__(self, source: str) -> None:
+    A small file may unpack to less than a large one, so that its memory follows what it really holds.
+    """
+
+    def __init__(self, source: str, file_size: int) -> None:
         self._source, self.size = source, 0
+        self._most = min(MAX_UNPACKED_BYTES, _ANY_MAT_UNPACKS_TO + 20 * file_size)
 
     def add(self, size: int) -> None:
         """Count bytes before they are taken. Raises `InputError` if they pass the limit."""
         self.size += size
-        if self.size > MAX_UNPACKED_BYTES:
-            cause = f"it takes more than the limit of {MAX_UNPACKED_BYTES >> 20:,} MiB when it is unpacked"
+        if self.size > self._most:
+            cause = f"it takes more than the limit of {self._most >> 20:,} MiB when it is unpacked"
             raise InputError(self._source, cause)
 
     def check_depth(self, depth: int) -> None:

@@ -39,32 +39,34 @@ def read_variable(data: bytes, name: str, source: str) -> object:
             source, "this MAT-file is not of version 5 or 7.3. In MATLAB, save it again with '-v7'."
         )
     try:
-        unpacked = _unpack(memoryview(data)[_HEADER_BYTES:], MatFileLimits(source))
+        _check(memoryview(data)[_HEADER_BYTES:], MatFileLimits(source, len(data)))
         with warnings.catch_warnings(action="ignore"):
-            stream = io.BytesIO(data[:_HEADER_BYTES] + unpacked)
             # The stubs omit that it takes an open file.
-            return loadmat(stream, variable_names=[name], simplify_cells=True).get(name)  # type: ignore[arg-type]
+            return loadmat(io.BytesIO(data), variable_names=[name], simplify_cells=True).get(name)  # type: ignore[arg-type]
     except InputError:
         raise
     except Exception as error:  # SciPy reports a damaged file through errors of many types.
         raise InputError(source, f"the MAT-file is damaged or cut off: {error}") from error
 
 
-def _unpack(body: memoryview, limits: MatFileLimits) -> bytes:
-    parts: list[bytes] = []
+def _check(body: memoryview, limits: MatFileLimits) -> None:
+    """SciPy unpacks the file again, so that only one unpacked copy is in memory at a time."""
     for kind, content in _elements(body):
         if kind == _COMPRESSED:
-            part = zlib.decompress(content, bufsize=_unpacked_size(content, limits))
+            _check_variables(zlib.decompress(content, bufsize=_unpacked_size(content, limits)), limits)
+        elif len(content) % 8:  # SciPy would look for the next variable at another place than this does.
+            raise ValueError("a variable lacks its padding")
         else:
             limits.add(len(content))
-            part = _TAG.pack(kind, len(content)) + content
-        for inner, matrix in _elements(memoryview(part)):
-            if inner != _MATRIX:
-                raise ValueError("a variable is not a matrix")
-            limits.add(BYTES_AN_ARRAY)
-            _check_matrix(matrix, 1, limits)
-        parts.append(part)
-    return b"".join(parts)
+            _check_variables(_TAG.pack(kind, len(content)) + content, limits)
+
+
+def _check_variables(unpacked: bytes, limits: MatFileLimits) -> None:
+    for kind, matrix in _elements(memoryview(unpacked)):
+        if kind != _MATRIX:
+            raise ValueError("a variable is not a matrix")
+        limits.add(BYTES_AN_ARRAY)
+        _check_matrix(matrix, 1, limits)
 
 
 def _unpacked_size(content: memoryview, limits: MatFileLimits) -> int:

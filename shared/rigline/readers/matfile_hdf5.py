@@ -16,7 +16,7 @@ def read_hdf5_variable(data: bytes, name: str, source: str) -> object:
 
     try:
         with h5py.File(io.BytesIO(data), "r") as file:
-            return _Converter(file, source).member(file, name, 1)
+            return _Converter(file, MatFileLimits(source, len(data))).member(file, name, 1)
     except InputError:
         raise
     except Exception as error:  # h5py reports a damaged file through errors of many types.
@@ -26,8 +26,8 @@ def read_hdf5_variable(data: bytes, name: str, source: str) -> object:
 class _Converter:
     """Follows a variable's references, within the limits of size and depth. h5py has no type annotations."""
 
-    def __init__(self, file: Any, source: str) -> None:
-        self._file, self._limits = file, MatFileLimits(source)
+    def __init__(self, file: Any, limits: MatFileLimits) -> None:
+        self._file, self._limits = file, limits
         self._known: dict[tuple[int, int], tuple[object, int]] = {}
         """By a node's address and depth, its value and the bytes that it counts for."""
 

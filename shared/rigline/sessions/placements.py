@@ -14,6 +14,8 @@ class Placement:
     """The project for which a profile has read it before."""
     line_factors: Mapping[str, str] | None = None
     """What its line on the run sheet gave it, if it came in a file."""
+    disputed: bool = False
+    """Whether its file speaks for one project and its program for another, so that no profile may read it."""
 
 
 NOT_PLACED = Placement()

@@ -1,25 +1,22 @@
-"""Two labs in one facility, with names planted in all that one of them has, and a walk over every route."""
+"""Two labs in one facility, with names planted in all that one of them has."""
 
-import io
-import itertools
 import re
-import zipfile
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 
 import httpx
-import polars as pl
 
-from rigline.web import API
 from tests.services.facility import running
 from tests.services.sources import PROFILE, live_records, medpc_file, medpc_session, named, trials
 
 NOW = datetime(2026, 3, 3, 12, tzinfo=UTC)
 THEIRS, OURS = "zebralab", "ours"
 LEVELS = ("quinpirole", "xylazine")
-"""The levels of the factor `group` in THEIRS. Every other name of that project has `zebra` in it."""
+"""The levels of the factor `group` in THEIRS. Every name of that project has one of them or `zebra` in it."""
 ANIMALS = [f"zebra{n}" for n in range(1, 9)]
+ANIMALS[0] = TELLING = "quinpirole1"
+"""An animal that is named after its group, as one cohort is too."""
 STUDY = {"paradigm": "autoshaping", "project": THEIRS, "between": ["group"]}
 
 
@@ -74,7 +71,7 @@ async def _plant(facility):
     await facility.upload("day 2.txt", medpc_file(*mixed))
     await facility.upload("ours.txt", medpc_file(session_of("R9", 1, "pavca")))
     await facility.upload(f"zebra_{second}.bin", f"zebra {second}".encode())
-    await facility.upload(f"zebra new {first}.txt", medpc_file(session_of("zebra1", 3, "zebranew")))
+    await facility.upload(f"zebra new {first}.txt", medpc_file(session_of(TELLING, 3, "zebranew")))
     running_now = {"subject": "zebra2", "protocol": "zebratask", "factors": {"group": second}}
     await facility.send(live_records(named(trials()), start="2026-03-03T11:58:00+00:00", **running_now)[:-1])
     await facility.when("storage/sessions", 1, status="running")
@@ -83,6 +80,7 @@ async def _plant(facility):
         {"name": each, "project": THEIRS, "factors": {"group": level_of(each)}, "cohorts": ["zebracohort"]}
         for each in ANIMALS
     ]
+    described[1]["cohorts"].append(f"{second} rats")
     spare = {"name": "Mzebra1", "project": THEIRS, "factors": {"group": first}}
     ids = (await call("PUT", "storage/subjects", [*described, spare]))["ids"]
     [session] = await facility.items("storage/sessions", subject="zebra3", until="2026-03-01")
@@ -98,79 +96,16 @@ async def _plant(facility):
     await call("PUT", "storage/stages/plans/zebraplan", {"stages": [{"name": "zebrastage"}]}, project=THEIRS)
     await call("POST", "storage/stages/moves", {"subject_ids": ids[:2], "plan": "zebraplan"})
     line = {"rig": "Box 5", "subject": "zebra5", "protocol": "zebratask", "factors": {"group": first}}
-    await call("PUT", "storage/run-sheets/2026-03-03", {"lines": [line]})
+    await call(
+        "PUT", "storage/run-sheets/2026-03-03", {"lines": [line, {"rig": "Box 1", "subject": TELLING}]}
+    )
+    arrived = {"subject_ids": ids[-1:], "event": {"kind": "arrived"}, "note": f"zebra for {first}"}
+    await call("POST", "storage/life-events", arrived)
     [alert, *_] = await facility.when("measures/alerts", bool, subject_id=ids[0])
     await call("POST", f"measures/alerts/{alert['key']}/acknowledge", {"note": f"zebra got {first}"})
     await facility.when("measures/alerts", 2, rule="file not read")
     run = await facility.job("classification/runs", paradigm="autoshaping", project=THEIRS)
     await call("POST", f"classification/runs/{run['id']}/freeze", {"note": f"zebra paper on {first}"})
     await call("POST", "classification/references", {"paradigm": "autoshaping", "runs": [run["id"]]})
+    await facility.job("fitting/jobs", **STUDY)
     await facility.job("reporting/reports", **STUDY)
-
-
-def text_of(content):
-    """All that can be read in a response, also within an archive, a workbook or a Parquet file."""
-    if content.startswith(b"PK"):
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            return " ".join(f"{name} {text_of(archive.read(name))}" for name in archive.namelist())
-    if content.startswith(b"PAR1"):
-        return str(pl.read_parquet(content).to_dicts())
-    return content.decode(errors="replace")
-
-
-async def known_values(facility):
-    """The values to try for each parameter in a path, from an admin's lists."""
-
-    async def each(path, field="id", **filters):
-        return [item[field] for item in await facility.items(path, **filters)]
-
-    sessions = await facility.items("storage/sessions")
-    kinds = {(s["project"], s["status"]): s["id"] for s in sessions}
-    jobs = [await each(path) for path in ("classification/runs", "fitting/jobs", "reporting/reports")]
-    return {
-        "session_id": list(kinds.values()),
-        "subject_id": (await each("storage/subjects"))[-2:],
-        "file_id": await each("storage/files"),
-        "job_id": sorted(set().union(*jobs)),
-        "before": jobs[0][-1:],
-        "after": jobs[0][:1],
-        "key": await each("measures/alerts", "key"),
-        "question_id": await each("storage/questions"),
-        "date": ["2026-03-03"],
-        "name": [THEIRS, "zebraprofile", "subjects", "trials", "room-1"],
-        "plan": ["zebraplan"],
-        "path": ["report.html", "sessions.csv"],
-        "format_name": ["csv", "parquet", "xlsx"],
-    }
-
-
-_QUERIES = {"paradigm": "autoshaping", "project": THEIRS, "event": "lever_press", "anchor": "cue_on"}
-_ENDLESS = "/reporting/stream"
-
-
-def requests_for(app, values, method="get"):
-    """Every route of a method as (path, query), with each known value, and any other parameter as 1 and 2."""
-    for path, methods in app.openapi()["paths"].items():
-        if method not in methods or not path.startswith(API) or path.endswith(_ENDLESS):
-            continue
-        names = re.findall(r"\{(.*?)\}", path)
-        asked = {p["name"]: p for p in methods[method].get("parameters", ()) if p["in"] == "query"}
-        needed = {name: _QUERIES.get(name, "x") for name, p in asked.items() if p.get("required")}
-        if "formula" in needed:
-            needed["formula"] = "no_such_measure ~ group"
-        for chosen in itertools.product(*(values.get(name, (1, 2)) for name in names)):
-            address = path.format(**dict(zip(names, chosen, strict=True))).removeprefix(f"{API}/")
-            yield address, needed
-            if "project" in asked:
-                yield address, needed | {"project": THEIRS}
-
-
-async def walk(user, values):
-    """What a user is told by every route that reads, as (address, status, text without what was asked)."""
-    for address, query in requests_for(user.app, values):
-        response = await user.client.get(address, params=query)
-        assert response.status_code < 500, (address, response.text)
-        told = f"{dict(response.headers)} {text_of(response.content)}"
-        for asked in () if response.is_success else (address.rpartition("/")[2], *query.values()):
-            told = told.replace(asked, "", 1)  # A refusal may repeat what was asked for.
-        yield address, response.status_code, told

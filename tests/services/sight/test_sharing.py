@@ -234,18 +234,6 @@ async def test_a_projects_recipients_get_only_its_alerts_and_digest(tmp_path):
 
 
 @pytest.mark.parametrize("database", [None])
-async def test_a_member_who_uploads_the_rooms_file_gets_only_her_own_sessions(storage):
-    await storage.save_profile("shared", PROFILE)
-    for project, rig in (("a", "Box 1"), ("b", "Box 2")):
-        await storage.call("PUT", f"storage/projects/{project}", {"rigs": [rig]})
-    async with signed_in(storage, "ada", roles={"a": "technician"}) as ada:
-        uploaded = await ada.upload("the day", day(1, box=1) + day(2, box=2))
-    found = {each["rig"]: each for each in await storage.items("storage/sessions")}
-    assert {rig: each["project"] for rig, each in found.items()} == {"1": "a", "2": "b"}
-    assert [each["id"] for each in uploaded["sessions"]] == [found["1"]["id"]]
-
-
-@pytest.mark.parametrize("database", [None])
 async def test_a_weighings_note_outlasts_what_a_blind_technician_adds_and_corrects(storage):
     entered = await storage.call("PUT", "storage/subjects", [{"name": "R1", "factors": {"drug": "saline"}}])
     entry = {"subject_id": entered["ids"][0], "date": "2026-03-01"}

@@ -17,16 +17,15 @@ from tests.services.sight.labs import (
     NOW,
     OURS,
     STUDY,
+    TELLING,
     THEIRS,
-    known_values,
     level_of,
-    profile_of,
     signed_in,
     two_labs,
-    walk,
 )
+from tests.services.sight.walking import IN_FULL, known_values, text_of, walk
+from tests.services.sight.writes import every_write, send
 
-EXCLUDING = {"changes": {"counts": False}, "reason": "x"}
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 
@@ -83,42 +82,28 @@ async def test_a_member_does_read_them_so_the_walk_can_find_them(labs):
     assert {*(f"storage/{name}" for name in lists), *others, "reporting/reports/1/archive"} <= told.keys()
 
 
-async def test_an_outsider_changes_nothing_of_another_project(labs):
-    values, before = await known_values(labs), len(await labs.items("storage/audit"))
-    [session, *_] = await labs.items("storage/sessions", project=THEIRS, status="complete")
-    [weight, *_], animal = await labs.items("storage/weights"), {"subject_id": session["subject_id"]}
-    theirs = {"project": THEIRS, "name": "zebra1"}
-    writes = [
-        ("POST", "storage/corrections", {"kind": "exclude animal", "reason": "x", **animal}),
-        ("POST", "storage/corrections", {"kind": "session", "session_id": session["id"], **EXCLUDING}),
-        ("POST", "storage/corrections/1/undo", None),
-        ("PUT", "storage/subjects", [theirs]),
-        ("POST", "storage/subjects", theirs),
-        ("POST", "storage/weights", [{"weight": 300, **animal}]),
-        ("POST", f"storage/weights/{weight['id']}/correct", {"reason": "x", "entry": None}),
-        ("PUT", f"storage/weights/thresholds?project={THEIRS}", {}),
-        ("POST", "storage/stages/moves", {"subject_ids": [session["subject_id"]], "plan": None}),
-        ("PUT", "storage/stages/plans/zebraplan", {"stages": []}),
-        ("PUT", "storage/profiles/mine", {"text": profile_of(THEIRS, "zebratask")}),
-        ("DELETE", "storage/profiles/zebraprofile", None),
-        ("PUT", f"storage/projects/{THEIRS}", {"blind": ["sex"]}),
-        ("PUT", f"storage/projects/{OURS}", {"rigs": ["Box 1"]}),
-        ("POST", f"storage/questions/{values['question_id'][0]}/answer", {"answer": "x"}),
-        ("POST", f"measures/alerts/{values['key'][0]}/acknowledge", {}),
-        ("POST", "classification/runs", STUDY),
-        ("POST", "classification/runs/1/freeze", {}),
-        ("POST", "classification/references", {"paradigm": "autoshaping", "runs": [], "project": THEIRS}),
-        ("POST", "reporting/reports", STUDY),
-    ]
-    async with signed_in(labs, "outsider", roles={OURS: "researcher"}) as outsider:
-        for method, path, body in writes:
-            answer = await outsider.client.request(method, path, json=body)
-            assert answer.status_code in (403, 404), (path, answer.text)
-    async with signed_in(labs, "guest", roles={OURS: "researcher", THEIRS: "viewer"}) as guest:
-        for method, path, body in writes[:5]:
-            assert (await guest.client.request(method, path, json=body)).status_code == 403, path
+async def test_an_outsider_changes_nothing_of_another_project_and_learns_nothing_by_trying(labs):
+    writes, before = await every_write(labs), len(await labs.items("storage/audit"))
+    async with (
+        signed_in(labs, "outsider", roles={OURS: "researcher"}) as outsider,
+        signed_in(labs, "guest", roles={OURS: "researcher", THEIRS: "viewer"}) as guest,
+    ):
+        wrong = {}
+        for method, address, write in writes:
+            answer = await send(outsider, method, address, write)
+            told = answer.text
+            for asked in re.findall(r"zebra\w+", f"{address} {write}"):
+                told = told.replace(asked, "")
+            is_refused = answer.status_code in (403, 404)
+            if is_refused == write.harmless or found("|".join(["zebra", *LEVELS]), told):
+                wrong[address] = answer.status_code, answer.text
+        assert not wrong, str(wrong)
+        for method, address, write in writes:
+            # Viewers may ask for a report, and nothing else here changes anything.
+            if not write.harmless and not address.startswith("reporting/"):
+                assert not (await send(guest, method, address, write)).is_success, address
     done = (await labs.items("storage/audit"))[:-before]
-    assert {entry["action"] for entry in done} == {"save user", "issue token"}
+    assert not [entry for entry in done if entry["actor"] != "admin" and found("zebra", str(entry))]
 
 
 async def test_a_study_is_run_blind_and_then_unblinded(labs):
@@ -130,9 +115,9 @@ async def test_a_study_is_run_blind_and_then_unblinded(labs):
         await blind.call("PUT", project, {"blind": ["Group"], "keyholders": ["keeper"]})
         codes = {entry["level"]: entry["code"] for entry in (await keeper.call("GET", project))["key"]}
         animals = {a["name"]: a for a in await blind.items("storage/subjects", project=THEIRS)}
-        assert [animals[name]["factors"]["group"] for name in ANIMALS] == [
-            codes[level_of(a)] for a in ANIMALS
-        ]
+        [alias] = [name for name in animals if name.startswith("hidden-")]
+        shown = [animals[name]["factors"]["group"] for name in (alias, *ANIMALS[1:])]
+        assert shown == [codes[level_of(each)] for each in ANIMALS]
 
         for change in ({"keyholders": ["blind"]}, {"blind": []}):
             assert (await blind.client.put(project, json=change)).status_code == 403
@@ -151,6 +136,7 @@ async def test_a_study_is_run_blind_and_then_unblinded(labs):
         frozen = await blind.call("POST", f"classification/runs/{run['id']}/freeze", {})
         assert not frozen["frozen"]["outdated"]
         coded = await blind.job("reporting/reports", **STUDY)
+        await _check_models_and_nwb(blind, alias, codes)
         assert await leaks(blind, await known_values(keeper) | await _files(labs), "|".join(LEVELS)) == {}
 
         labs.runtime.now = lambda: NOW + timedelta(minutes=1)
@@ -158,11 +144,10 @@ async def test_a_study_is_run_blind_and_then_unblinded(labs):
         named = await blind.job("reporting/reports", **STUDY)
         for table in ("sessions.csv", "anova.csv"):
             before, after = [await _file(blind, report, table) for report in (coded, named)]
-            for level, code in codes.items():
+            for level, code in (*codes.items(), (TELLING, alias)):
                 before = before.replace(code, level)
-            assert_frame_equal(
-                *(pl.read_csv(t.encode()).drop("source", "note", strict=False) for t in (before, after))
-            )
+            frames = (pl.read_csv(t.encode()).drop("source", "note", strict=False) for t in (before, after))
+            assert_frame_equal(*frames, check_row_order=False)
         assert not (await blind.call("GET", f"classification/runs/{run['id']}"))["frozen"]["outdated"]
 
         labs.runtime.now = lambda: NOW + timedelta(minutes=2)
@@ -176,6 +161,35 @@ async def test_a_study_is_run_blind_and_then_unblinded(labs):
         assert [entry["actor"] for entry in await blind.items("storage/audit", action="unblind")] == [
             "keeper"
         ]
+
+
+async def _check_models_and_nwb(blind, alias, codes):
+    """What is made of a study has the codes, so the search for levels does reach into it."""
+    extras = {"extras": ["hierarchical"]} if IN_FULL else {}
+    fit = await blind.job("fitting/jobs", **STUDY, **extras)
+    addresses = [f"fitting/jobs/{fit['id']}/tables/{name.partition('/')[2]}" for name in fit["outputs"]]
+    models = " ".join([(await blind.client.get(address)).text for address in addresses])
+    nwb = await blind.client.get("reporting/exports/nwb", params={"subjects": alias, "until": "2026-03-01"})
+    made = [models, text_of(nwb.content)]
+    if IN_FULL:
+        report = await blind.job("reporting/reports", **STUDY, **extras)
+        assert any("hierarchical" in name for name in report["outputs"])
+        pdfs = (
+            f"reporting/reports/{report['id']}/files/{n}" for n in report["outputs"] if n.endswith(".pdf")
+        )
+        made.append(" ".join([text_of((await blind.client.get(address)).content) for address in pdfs]))
+    for text in made:
+        assert codes[LEVELS[0]] in text
+        assert not found("|".join(LEVELS), text)
+
+
+async def test_no_write_tells_a_level_to_someone_who_is_blind(labs):
+    await labs.call("PUT", f"storage/projects/{THEIRS}", {"blind": ["group"], "keyholders": ["admin"]})
+    async with signed_in(labs, "blind", role="researcher") as blind:
+        answers = {each[1]: await send(blind, *each) for each in await every_write(labs)}
+    told = {address: found("|".join(LEVELS), text_of(each.content)) for address, each in answers.items()}
+    assert {address: text for address, text in told.items() if text} == {}
+    assert sum(each.is_success for each in answers.values()) > 20
 
 
 async def _files(labs):

@@ -72,6 +72,8 @@ async def test_a_draw_fills_factors_and_sheets_can_be_repeated_and_is_not_made_t
         refused = await facility.client.post("storage/allocations", json=DESIGN | {"factors": {}})
         assert "already has a dose on the run sheet of 2026-03-02" in refused.json()["detail"]
         await facility.call("POST", f"storage/corrections/{made['correction_id']}/undo", {})
+        last = (await facility.call("GET", f"storage/run-sheets/{DATES[-1]}"))["lines"]
+        assert {line["factors"].get("dose") for line in last} == {None}
         await facility.call("POST", "storage/allocations", DESIGN)
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import select
 from rigline.events.signing import as_sent_by, signing_key
 from rigline.events.wire import Comparison, Heartbeat, Resend, decode_control, encode, file_records
 from rigline_cli.deployment.delivery import judge_name
+from rigline_cli.deployment.secrets import gateway_passwords, write_secrets
 from rigline_gateway.gateway import Gateway
 from rigline_gateway.settings import GatewaySettings
 from rigline_gateway.spool.writer import RETENTION
@@ -17,9 +18,9 @@ from rigline_services.schema.storage.people import profiles
 from rigline_services.storage.catalogue.profiles import import_profiles
 from rigline_services.storage.catalogue.verify import verify_store
 from rigline_services.storage.ingest.arrivals import check_messages
-from rigline_services.storage.ingest.checkpoints import check_against_folder
+from rigline_services.storage.ingest.checkpoints import check_against_folder, exchange_checkpoint
 from rigline_services.storage.ingest.heartbeats import note_heard, twins_among
-from rigline_services.storage.ingest.senders import Senders
+from rigline_services.storage.ingest.senders import Senders, load_senders, set_accounts
 from tests.gateway.stand_in import SteppedClock, settled
 from tests.services.facility import eventually, running
 from tests.services.rooms import begin, stopping
@@ -95,6 +96,57 @@ async def test_the_data_folder_shows_a_rollback_and_an_older_gateway_is_asked_wh
         async with facility.runtime.bus.subscribe("rigline.control.room-1", None) as control:
             await facility.send([Heartbeat(gateway="room-1", rigs=(), spooled=0)])
             assert isinstance(decode_control((await control.poll(60))[0]), Resend)
+
+
+async def test_a_rollback_gives_nobody_more_sight_and_names_what_it_lost(tmp_path):
+    async def put(path, **body):
+        await facility.call("PUT", f"storage/{path}", body)
+
+    async with running(tmp_path, services=SERVICES) as facility:
+        for name in ("ada", "ben", "cy", "dee"):
+            await put(f"users/{name}", roles={"a": "researcher", "b": "viewer"})
+        await facility.call(
+            "PUT", "storage/subjects", [{"project": "a", "name": "R1", "factors": {"drug": "saline"}}]
+        )
+        await put("projects/b", blind=["dose"], keyholders=["ada", "ben"])
+    copy = (tmp_path / "rigline.sqlite").read_bytes()
+    async with running(tmp_path, services=SERVICES) as facility:
+        await put("users/ada", roles={"a": "viewer"})
+        await put("users/ben", active=False)
+        await put("users/cy", role="admin")
+        await put("users/dee", roles={})
+        await put("projects/a", blind=["drug"], keyholders=["ada"], rigs=["Box 1"])
+        await put("projects/b", keyholders=["cy", "ben"])
+        held = await exchange_checkpoint(facility.runtime, "a gateway", b"")
+    (tmp_path / "rigline.sqlite").write_bytes(copy)
+    (tmp_path / "checkpoint").unlink(missing_ok=True)
+    async with running(tmp_path, services=SERVICES) as facility:
+        await put("users/dee", roles={"b": "technician"})  # The newer word stands.
+        for witness in ("a gateway", "another"):
+            await exchange_checkpoint(facility.runtime, witness, held)
+        users = {
+            u["name"]: (u["role"], u["roles"], u["active"]) for u in await facility.items("storage/users")
+        }
+        assert users["ada"] == (None, {"a": "viewer"}, True)
+        assert users["ben"][2] is False
+        assert users["cy"] == (None, {"a": "researcher", "b": "viewer"}, True)
+        assert users["dee"] == (None, {"b": "technician"}, True)
+        blindings = [(p["blind"], p["keyholders"]) for p in await facility.items("storage/projects")]
+        assert blindings == [(["drug"], ["ada"]), (["dose"], ["ben"])]
+        assert "saline" not in str(await facility.items("storage/subjects"))
+        [alert] = await facility.when("measures/alerts", bool, rule="changes of access lost")
+    for told in ("ada had come back", "cy had been made admin", "a is again blind to drug", "folders of a"):
+        assert told in alert["text"]
+
+
+async def test_a_new_account_takes_nothing_unsigned_even_before_its_gateway_has_run(tmp_path):
+    write_secrets(tmp_path, "rigline.example.org", ["new"], datetime.now(UTC))
+    passwords = gateway_passwords(tmp_path / "secrets/gateways") | {"old": "from version 0.1"}
+    async with running(tmp_path, services=[]) as facility:
+        async with facility.runtime.db.write("test") as connection:
+            await set_accounts(connection, passwords)
+        senders = await load_senders(facility.runtime.db)
+    assert [bool(senders.objection(name, None)) for name in ("new", "old")] == [True, False]
 
 
 async def test_two_gateways_with_one_name_both_deliver_and_are_told_apart(tmp_path):

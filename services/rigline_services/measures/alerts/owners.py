@@ -38,4 +38,7 @@ def masked(alert: Alert, sight: Sight) -> Alert:
     if not mask.blindings:
         return alert
     evidence = {name: mask.details(value, name) for name, value in alert.evidence.items()}
-    return replace(alert, title=mask.text(alert.title), text=mask.text(alert.text), evidence=evidence)
+    subject = alert.subject and mask.name(alert.subject)
+    return replace(
+        alert, subject=subject, title=mask.text(alert.title), text=mask.text(alert.text), evidence=evidence
+    )

@@ -6,10 +6,19 @@ from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from rigline.alerts import Suspicion
+from rigline.fingerprint import fingerprint
+from rigline.text.wording import counted
 from rigline_services.measures.alerts.alert import RECENT, Alert, alert_of
 from rigline_services.platform.context import Runtime
 from rigline_services.read_models.gateways import Gateway, load_gateways
-from rigline_services.read_models.recovery import MissingStream, Rollback, missing_streams, newest_rollbacks
+from rigline_services.read_models.recovery import (
+    LOST_ACCESS,
+    MissingStream,
+    Rollback,
+    details_since,
+    missing_streams,
+    newest_rollbacks,
+)
 
 _STILL_RUNNING = timedelta(minutes=1)
 
@@ -20,8 +29,10 @@ async def threats_to_the_record(runtime: Runtime) -> list[Alert]:
     async with runtime.db.read() as connection:
         rollbacks, missing = await newest_rollbacks().all(connection), await missing_streams().all(connection)
         gateways = await load_gateways(connection)
+        lost = await details_since(connection, LOST_ACCESS, now - RECENT) if rollbacks else []
     return [
         *(_went_back(each, zone) for each in rollbacks if each.witness and now - each.noticed_at < RECENT),
+        *(_lost_access(each["changes"]) for each in lost),
         *_missing(missing, zone),
         *(_shared_name(each) for each in gateways if each.twins and now - each.seen_at < _STILL_RUNNING),
     ]
@@ -30,11 +41,17 @@ async def threats_to_the_record(runtime: Runtime) -> list[Alert]:
 def _went_back(rollback: Rollback, zone: ZoneInfo) -> Alert:
     text = (
         f"The database has been put back to an earlier state: {rollback.witness} remembers a later one. "
-        "Gateways send their sessions again. Uploads, weights, corrections and changes to users that people "
+        "Gateways send their sessions again. Uploads, weights, corrections and run sheets that people "
         "made since that state are lost, and must be made again."
     )
     suspicion = Suspicion("database went back in time", "", "critical", text, {"witness": rollback.witness})
     return alert_of(suspicion, f"{rollback.noticed_at.astimezone(zone):%Y-%m-%d %H:%M}", rollback.id)
+
+
+def _lost_access(changes: list[str]) -> Alert:
+    text = " ".join(["The database went back to before some changes of roles or blinding.", *changes])
+    suspicion = Suspicion("changes of access lost", "", "critical", text, {"changes": len(changes)})
+    return alert_of(suspicion, counted(len(changes), "change"), fingerprint(changes))
 
 
 def _missing(missing: Sequence[MissingStream], zone: ZoneInfo) -> Iterator[Alert]:

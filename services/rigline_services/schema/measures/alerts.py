@@ -3,7 +3,7 @@
 from sqlalchemy import JSON, BigInteger, Column, Index, Integer, Table
 
 from rigline_services.schema.columns import METADATA, Moment, Text
-from rigline_services.schema.masked import Details, Prose
+from rigline_services.schema.masked import Details, Named, Prose
 from rigline_services.schema.outbox import outbox_table
 
 # Only a session in which the rules over events found something has a row.
@@ -35,7 +35,7 @@ alerts = Table(
     Column("cases", Integer, nullable=False, doc="More than 1 where one alert stands for many."),
     Column("gateway", Text),
     Column("rig", Text),
-    Column("subject", Text),
+    Column("subject", Named),
     Column("subject_id", Integer),
     Column("session_id", Integer),
     Column("raised_at", Moment, nullable=False, index=True),

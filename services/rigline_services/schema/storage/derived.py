@@ -12,14 +12,14 @@ from sqlalchemy import (
 )
 
 from rigline_services.schema.columns import METADATA, Moment, Text, serial_id
-from rigline_services.schema.masked import Details, Factors, Prose, Withheld
+from rigline_services.schema.masked import Details, Factors, Named, Prose, Withheld
 
 subjects = Table(
     "subjects",
     METADATA,
     serial_id(),
     Column("project", Text, nullable=False),
-    Column("name", Text, nullable=False),
+    Column("name", Named, nullable=False),
     Column("factors", Factors, nullable=False, doc="What people have stated."),
     Column("key", Text, index=True, doc="The `Animal.key`. Null if only weights or stages name it."),
     Column("animal", Details(none_as_null=True), doc="A `rigline.sessions.results.Animal`."),
@@ -30,7 +30,7 @@ cohort_members = Table(
     "cohort_members",
     METADATA,
     Column("subject_id", ForeignKey("subjects.id"), primary_key=True),
-    Column("cohort", Text, primary_key=True, index=True),
+    Column("cohort", Named, primary_key=True, index=True),
 )
 
 sessions = Table(

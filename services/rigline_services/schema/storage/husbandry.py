@@ -53,6 +53,9 @@ thresholds = Table(
     Column("limits", JSON, nullable=False),
 )
 
+SHARED_PLAN = ""
+
+# A shared plan never has the name of a project's, so an animal's project and a name find just one.
 stages = Table(
     "stages",
     METADATA,
@@ -62,7 +65,7 @@ stages = Table(
     Column("next_stage", Text),
     Column("protocols", JSON, nullable=False),
     Column("definition", JSON, nullable=False, doc="A `rigline.training.Stage`."),
-    Column("project", Text, doc="Null for a plan that all projects share."),
+    Column("project", Text, primary_key=True, doc="`SHARED_PLAN` if all projects share the plan."),
 )
 
 stage_moves = Table(

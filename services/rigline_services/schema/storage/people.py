@@ -3,7 +3,7 @@
 from sqlalchemy import JSON, Boolean, Column, ForeignKey, Integer, Table, UniqueConstraint
 
 from rigline_services.schema.columns import METADATA, Moment, Text, serial_id
-from rigline_services.schema.masked import Details, Prose, Withheld
+from rigline_services.schema.masked import Details, Named, Prose, Withheld
 
 profiles = Table(
     "profiles",
@@ -61,7 +61,7 @@ amendments = Table(
     Column("part", Integer, primary_key=True),
     Column("session_id", Integer, index=True),
     Column("subject_id", Integer, index=True),
-    Column("subject", Text, doc="The animal's name at the time."),
+    Column("subject", Named, doc="The animal's name at the time."),
     Column("changes", Details, nullable=False),
 )
 

@@ -21,6 +21,9 @@ project_versions = Table(
     Column("at", Moment, nullable=False),
 )
 
+TELLING_NAME = ""
+"""In the place of a factor, it marks a row whose `level` is a name that has given a blinded level away."""
+
 # Every level that a factor has had while it was blinded, to find it in texts and to turn its code back.
 blinded_levels = Table(
     "blinded_levels",

@@ -26,6 +26,7 @@ tokens = view(
 corrections = view("corrections", select(people.corrections))
 amendments = view("amendments", select(people.amendments))
 project_versions = view("project_versions", select(projects.project_versions))
+TELLING_NAME = projects.TELLING_NAME
 blinded_levels = view("blinded_levels", select(projects.blinded_levels))
 profiles = view(
     "profiles", select(*people.profiles.c["id", "name", "version", "text", "project", "actor", "at"])
@@ -127,10 +128,11 @@ life_events = view(
 thresholds = view("thresholds", select(husbandry.thresholds))
 
 _move, _stage = husbandry.stage_moves.c, husbandry.stages.c
+_in_its_project = (_stage.project == _subject.project) | (_stage.project == husbandry.SHARED_PLAN)
 MOVES = (
     select(_move.subject_id, *_named, *_move["plan", "stage", "since"], *_stage["next_stage", "protocols"])
     .join_from(husbandry.stage_moves, derived.subjects)
-    .join(husbandry.stages, and_(_stage.plan == _move.plan, _stage.name == _move.stage))
+    .join(husbandry.stages, and_(_stage.plan == _move.plan, _stage.name == _move.stage, _in_its_project))
 )
 animal_stages = view("animal_stages", MOVES.add_columns(_move.at).where(_move.until.is_(None)))
 stage_moves = view("stage_moves", MOVES.add_columns(_move.id, _move.until, _stage.definition))

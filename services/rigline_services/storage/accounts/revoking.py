@@ -11,8 +11,8 @@ from rigline_services.read_models.tokens import ADMIN
 from rigline_services.schema.storage.people import tokens, users
 from rigline_services.storage.accounts.users import WRITER, setting_mark
 
-TOKENS_ENDED = "tokens"
-"""Announced after revoking, so that the data folder's checkpoint has it at once."""
+ACCESS_CHANGED = "access"
+"""Announced when tokens, roles or blinding change, so that the data folder's checkpoint has it at once."""
 
 
 async def spend(connection: AsyncConnection, now: datetime, *which: ColumnElement[bool]) -> int:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal, Self
 
-from fastapi import APIRouter
+from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from sqlalchemy import func
 
@@ -25,7 +25,7 @@ from rigline_services.platform.searching import Search, searched_page
 from rigline_services.read_models.audit import AuditEntry, audit_entries, describe_entries
 from rigline_services.read_models.tokens import ADMIN
 from rigline_services.schema.storage.people import users
-from rigline_services.storage.accounts.revoking import TOKENS_ENDED, revoke_user
+from rigline_services.storage.accounts.revoking import ACCESS_CHANGED, revoke_user
 from rigline_services.storage.accounts.users import WRITER
 from rigline_services.storage.projects.names import refuse_lookalikes
 
@@ -45,12 +45,17 @@ class User(BaseModel):
     rig: Name | None = None
     active: bool = True
 
+    @property
+    def states_roles(self) -> bool:
+        """If it does not, the user keeps the roles that they have."""
+        return self.role is not None or self.roles is not None
+
     @model_validator(mode="after")
     def _rig_goes_with_its_role(self) -> Self:
         if (self.role is Role.RIG) != (self.rig is not None):
             raise ValueError("give `rig` with the role rig, and with no other")
-        if self.role is None and self.roles is None:
-            raise ValueError("give `role` for all projects, or `roles` by project, or both")
+        if not self.states_roles and "active" not in self.model_fields_set:
+            raise ValueError("give `role` for all projects, or `roles` by project, or `active` alone")
         if self.role is Role.RIG and self.roles:
             raise ValueError("a rig has no role in a project")
         return self
@@ -82,16 +87,21 @@ async def list_users(runtime: CurrentRuntime, _: Admin, paging: Paged) -> PageRe
 
 @router.put("/users/{name}", status_code=204)
 async def put_user(runtime: CurrentRuntime, actor: Admin, name: Name, user: User) -> None:
-    """Add or change a user. Making one inactive revokes their tokens for good."""
+    """Add or change a user. `active` alone keeps their roles. Making one inactive revokes their tokens."""
     if name == ADMIN:
         raise RiglineError(f"The user {ADMIN} cannot be changed, so that someone can always get in.")
-    values = {"name": name, **user.model_dump(mode="json")}
+    values = {"name": name, **user.model_dump(mode="json", include=None if user.states_roles else {"active"})}
     async with audited(runtime, WRITER, actor.name, "save user", **values) as connection:
-        await refuse_lookalikes(connection, user.roles or ())
-        await insert_rows(connection, users, [values | {"role": user.role or ""}], replace=True)
+        if user.states_roles:
+            await refuse_lookalikes(connection, user.roles or ())
+            await insert_rows(connection, users, [values | {"role": user.role or ""}], replace=True)
+        elif not (
+            await connection.execute(users.update().where(users.c.name == name).values(values))
+        ).rowcount:
+            raise HTTPException(404, f"There is no user {name}. To add one, give `role` or `roles`.")
         if not user.active:
             await revoke_user(connection, runtime.now(), name)
-    runtime.changes.announce(TOKENS_ENDED)
+    runtime.changes.announce(ACCESS_CHANGED)
 
 
 @get_list(router, "/audit")

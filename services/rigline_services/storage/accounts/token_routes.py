@@ -18,7 +18,7 @@ from rigline_services.platform.paging import Id, Name, Paged, PageResponse, get_
 from rigline_services.platform.rows import select_as
 from rigline_services.read_models.tokens import authenticate, hash_token
 from rigline_services.schema.storage.people import tokens, users
-from rigline_services.storage.accounts.revoking import TOKENS_ENDED, revoke, spend
+from rigline_services.storage.accounts.revoking import ACCESS_CHANGED, revoke, spend
 from rigline_services.storage.accounts.users import (
     LIFETIMES,
     WRITER,
@@ -101,7 +101,7 @@ async def revoke_token(runtime: CurrentRuntime, actor: Viewer, token_id: Id) -> 
     ) as connection:
         if not await revoke(connection, runtime.now(), tokens.c.id == token_id, *_manageable_by(actor)):
             raise HTTPException(404, "There is no such token in use.")
-    runtime.changes.announce(TOKENS_ENDED)
+    runtime.changes.announce(ACCESS_CHANGED)
 
 
 @router.post("/tokens/{token_id}/reinstate", status_code=204)

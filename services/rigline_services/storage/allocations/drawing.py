@@ -145,7 +145,7 @@ def _draw(request: AllocationRequest, members: list[Member]) -> Draw:
 
 
 async def _undone_dates(connection: AsyncConnection, request: AllocationRequest) -> set[str]:
-    """Return the dates whose doses come from a draw that was undone, which leaves them on the run sheets."""
+    """Return the dates whose doses come from a draw that was undone, as those of today stay on its sheet."""
     own = allocations.c.project == request.project, allocations.c.cohort == request.cohort
     draws = select(allocations.c.draw, corrections.c.undone_at).outerjoin(corrections).where(*own)
     last = {

@@ -48,7 +48,8 @@ async def allocate_cohort(
 ) -> ListedAllocation:
     """Randomise a cohort to balanced groups and orders of doses, and fill its factors and run sheets."""
     current_sight().require(request.project)
-    made = await allocate(runtime, caller, request)
+    named = current_sight().with_real_names(request.model_dump(include={"cohort", "baselines"}))
+    made = await allocate(runtime, caller, request.model_copy(update=named))
     # The caller may have become blind by this very request.
     with seeing(replace(current_sight(), blindings=await load_blindings(runtime.db, caller.name))):
         return await get_or_404(runtime.db, _LISTED.where(allocations.c.id == made), "allocation")

@@ -22,6 +22,7 @@ from rigline_services.schema.storage.derived import cohort_members, subject_ids,
 from rigline_services.storage.catalogue.animal_records import follow_animals
 from rigline_services.storage.catalogue.effects import AnimalChange, AnimalState
 from rigline_services.storage.catalogue.statements import load_renames
+from rigline_services.storage.projects.telling_names import note_names
 
 _Names = Mapping[str, set[tuple[str, str]]]
 """Each (project, name) that an animal has or had, by its key."""
@@ -114,6 +115,9 @@ async def write_animals(
     await delete_among(connection, cohort_members.c.subject_id, before)
     members = [{"subject_id": n, "cohort": name} for n, animal in by_id.items() for name in animal.cohorts]
     await insert_rows(connection, cohort_members, members)
+    await note_names(
+        connection, ((a.project, n) for a in derived for n in (a.name, *a.spellings, *a.cohorts))
+    )
 
     gone = before.keys() - after.keys()
     kept = await follow_animals(connection, after.keys() - before.keys(), gone, heirs)

@@ -28,6 +28,7 @@ from rigline_services.storage.catalogue.former_names import refuse_if_name_is_ta
 from rigline_services.storage.catalogue.moves import check_undoing, moves_in
 from rigline_services.storage.catalogue.statements import load_statements, store_statements
 from rigline_services.storage.ingest.log import UNREAD
+from rigline_services.storage.projects.names import refuse_lookalikes
 
 
 @dataclass(slots=True)
@@ -98,6 +99,7 @@ async def record_correction(
     projects = {project for (project,) in found} | _projects_named(correction.statements)
     for project in projects:
         sight.require(project)
+    await refuse_lookalikes(connection, _projects_named(correction.statements))
     projects = {move.target for move in moves_in(correction.statements).values()} or projects
     audit_projects(*projects)
     for project in projects if len(projects) > 1 else ():
@@ -106,10 +108,18 @@ async def record_correction(
             raise RiglineError(
                 f"The project {project} has been unblinded, so enter its animals by themselves."
             )
-    stated = [_uncoded(each, sight, only_project(projects)) for each in correction.statements]
-    return await _record(
-        runtime, connection, replace(correction, statements=stated), only_project(projects), actor, now
+    project = only_project(projects)
+    real = replace(
+        correction,
+        statements=[sight.with_real_names(_uncoded(each, sight, project)) for each in correction.statements],
+        amended=[
+            replace(
+                each, subject=sight.with_real_names(each.subject), changes=sight.with_real_names(each.changes)
+            )
+            for each in correction.amended
+        ],
     )
+    return await _record(runtime, connection, real, project, actor, now)
 
 
 def _projects_named(stated: Sequence[Statement]) -> set[str]:

@@ -37,9 +37,13 @@ class SessionChange:
 
     def seen_with(self, sight: Sight) -> "SessionChange | None":
         """Return as much of it as a reader may see, or None if it is all in other projects."""
-        before, after = (
-            each if each and sight.sees(each.project) else None for each in (self.before, self.after)
-        )
+
+        def seen(state: SessionState | None) -> SessionState | None:
+            if not state or not sight.sees(state.project):
+                return None
+            return replace(state, subject=state.subject and sight.mask_of(state.project).name(state.subject))
+
+        before, after = seen(self.before), seen(self.after)
         is_blind = any(each and sight.blinding_of(each.project) for each in (self.before, self.after))
         source = WITHHELD if is_blind else self.source
         return SessionChange(self.session_id, source, before, after) if before or after else None
@@ -81,7 +85,11 @@ class AnimalChange:
                 return None
             mask = sight.mask_of(state.project)
             factors = {name: str(level) for name, level in mask.factors(state.factors).items()}
-            return replace(state, factors=factors, excluded=state.excluded and mask.text(state.excluded))
+            cohorts, excluded = (
+                sorted(map(mask.name, state.cohorts)),
+                state.excluded and mask.text(state.excluded),
+            )
+            return AnimalState(mask.name(state.name), state.project, factors, cohorts, excluded)
 
         before, after = seen(self.before), seen(self.after)
         return AnimalChange(self.subject_id, before, after) if before or after else None

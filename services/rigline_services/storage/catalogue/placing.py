@@ -1,6 +1,7 @@
 """Giving recordings that have just been read the project that they arrived for, or that they are in."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -10,12 +11,14 @@ from rigline_services.platform.database import rows_among
 from rigline_services.platform.failures import FAILURES
 from rigline_services.schema.storage.catalogue import recordings
 from rigline_services.schema.storage.derived import sessions
+from rigline_services.sight import only_project
 from rigline_services.storage.catalogue.interpret import ReadRecording, ReadSource
 from rigline_services.storage.catalogue.line_factors import line_factors
+from rigline_services.storage.catalogue.mixed_files import SentFile
 from rigline_services.storage.catalogue.moves import load_moves
 from rigline_services.storage.catalogue.rules import Rules
 from rigline_services.storage.catalogue.sources import StoredRun
-from rigline_services.storage.projects.arrivals import projects_on_arrival
+from rigline_services.storage.projects.arrivals import load_origins
 from rigline_services.storage.run_sheets.matching import load_candidates
 
 _recording = recordings.c
@@ -24,7 +27,9 @@ _KNOWN = select(
 ).outerjoin(sessions, sessions.c.id == _recording.session_id)
 
 
-async def load_placements(connection: AsyncConnection, read: Sequence[ReadSource]) -> dict[str, Placement]:
+async def load_placements(
+    connection: AsyncConnection, read: Sequence[ReadSource], rules: Rules
+) -> dict[str, Placement]:
     """Return what is settled of each recording, by its key. One never read is still new."""
     found = {each.summary.key: each for source in read for each in source.recordings}
     stored = {
@@ -40,11 +45,18 @@ async def load_placements(connection: AsyncConnection, read: Sequence[ReadSource
     }
     new = [each.as_recorded() for key, each in found.items() if key not in placements]
     lines = await load_candidates(connection, new)
-    projects = await projects_on_arrival(connection, new, lines)
+    origins = await load_origins(connection, new, lines)
+    arrived = {key: Placement(origin.project) for key, origin in origins.items()}
+    for source in read:
+        keys = [each.summary.key for each in source.recordings]
+        if sender := only_project(origins[key].sender for key in keys if key in origins):
+            file = SentFile(sender, source.recordings, origins, placements, rules)
+            arrived |= await file.placements(connection)
     for each in new:
-        project = projects.get(each.key)
-        if (factors := line_factors(each, lines, project)) or project:
-            placements[each.key] = Placement(project, None, factors)
+        placement = arrived[each.key]
+        factors = line_factors(each, lines, placement.arrived_for)
+        if factors or placement.arrived_for or placement.disputed:
+            placements[each.key] = replace(placement, line_factors=factors)
     return placements
 
 
@@ -62,7 +74,8 @@ def apply_placements(read: ReadSource, placements: Mapping[str, Placement], rule
     for each in read.recordings:
         placement = placements.get(each.summary.key)
         if placement:
-            if (placement.arrived_for or rules.confined) and not has_its_profile(each, placement):
+            can_differ = placement.arrived_for or placement.disputed or rules.confined
+            if can_differ and not has_its_profile(each, placement):
                 return False
             each.place(placement)
     return True

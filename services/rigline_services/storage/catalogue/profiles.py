@@ -22,6 +22,7 @@ from rigline_services.platform.rows import select_as
 from rigline_services.schema.storage.people import profiles
 from rigline_services.sight import sees_everything
 from rigline_services.storage.catalogue.sessions import WRITER
+from rigline_services.storage.projects.names import refuse_lookalikes
 
 log = logging.getLogger(__name__)
 
@@ -92,6 +93,7 @@ async def save_profile(
         profile = parse_profile(text, name) if text is not None and not problem else None
         project = profile.project if profile else before.project if before else None
         values |= {"project": project, "confined": confined and not _chooses_alike(before, profile)}
+        await refuse_lookalikes(connection, [project])
         audit_projects(project)
         await insert_one(
             connection, profiles, **values, from_folder=actor == _FOLDER, actor=actor, at=runtime.now()
@@ -142,6 +144,7 @@ async def import_profiles(runtime: Runtime) -> None:
             await save_profile(runtime, _FOLDER, name, None)
     for path in paths:
         text, problem = await asyncio.to_thread(_read, path)
+        problem = problem or await _mistyped_project(runtime, path, text)
         if problem:
             log.warning("%s", problem)
         if last_imported.get(path.stem) != (text, problem):
@@ -149,6 +152,15 @@ async def import_profiles(runtime: Runtime) -> None:
     if paths and names != once_here:
         with suppress(OSError):
             await asyncio.to_thread(record.write_text, "\n".join(sorted(names)), "utf-8", "replace")
+
+
+async def _mistyped_project(runtime: Runtime, path: Path, text: str) -> str | None:
+    try:
+        async with runtime.db.read() as connection:
+            await refuse_lookalikes(connection, [parse_profile(text, path.stem).project])
+    except RiglineError as error:
+        return f"{path.name}, project: {error}"
+    return None
 
 
 def _recall_names(record: Path) -> set[str]:

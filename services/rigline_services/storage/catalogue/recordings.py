@@ -17,8 +17,9 @@ from rigline_services.sight import only_project
 from rigline_services.storage.catalogue.interpret import ReadRecording, ReadSource
 from rigline_services.storage.catalogue.sources import StoredFile
 from rigline_services.storage.catalogue.statements import redirect_statements
-from rigline_services.storage.projects.arrivals import projects_on_arrival
+from rigline_services.storage.projects.arrivals import load_origins
 from rigline_services.storage.projects.levels import note_levels
+from rigline_services.storage.projects.telling_names import note_names
 
 _CLAIMED = ("subject", "start", "day", "phase", "factors")
 
@@ -101,10 +102,12 @@ async def store_recordings(connection: AsyncConnection, read: Sequence[ReadSourc
         for file in listed
         if not file.recordings and not file.project
     }
-    arrived_for = await projects_on_arrival(connection, list(empty.values()), {})
+    origins = await load_origins(connection, list(empty.values()), {})
     for file in listed:
-        file.project = file.project or arrived_for.get(str(file.id))
+        if origin := origins.get(str(file.id)):
+            file.project = origin.project
     await note_levels(connection, ((each.summary.project, each.summary.factors) for each in chosen.values()))
+    await note_names(connection, ((each.project, each.header.subject) for each in chosen.values()))
     await insert_rows(connection, files, list(map(values_of, listed)), replace=True)
     facts.add += [each.summary for each in chosen.values()]
     facts.add += _versions(listed)

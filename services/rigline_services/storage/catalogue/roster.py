@@ -85,6 +85,7 @@ async def refuse_former_names(connection: AsyncConnection, animals: Sequence[Ani
     for animal, known in zip(former, await ids_of(connection, former), strict=True):
         if known is None:
             present = renames[animal.project, name_key(animal.name)].to
+            present = current_sight().mask_of(animal.project).name(present)
             raise HTTPException(
                 409,
                 f"{animal.name} was renamed or merged to {present}, which takes its files too. If this is "
@@ -99,4 +100,5 @@ async def ids_of(connection: AsyncConnection, animals: Sequence[AnimalEntry]) ->
     known = await rows_among(connection, query, subjects.c.project, projects)
     exact = {(project, name): subject_id for project, name, subject_id in known}
     alike = {(project, name_key(name)): subject_id for project, name, subject_id in known}
-    return [exact.get((a.project, a.name)) or alike.get((a.project, name_key(a.name))) for a in animals]
+    shown = [(each.project, current_sight().mask_of(each.project).name(each.name)) for each in animals]
+    return [exact.get((project, name)) or alike.get((project, name_key(name))) for project, name in shown]

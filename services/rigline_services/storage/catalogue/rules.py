@@ -49,6 +49,11 @@ class Rules:
 
         One that arrived for a project is read by that project's profiles, or else by those that name none.
         """
+        if placement.disputed:
+            raise RiglineError(
+                f"The project that sent this file has no profile for the program {header.program!r}, and the "
+                "session may be another project's. Save a profile for it, or have staff move the session."
+            )
         fitting = [v for v in self.profiles if paradigm in (None, v.profile.paradigm)]
         if project := placement.arrived_for:
             shared = [

@@ -63,7 +63,7 @@ async def read_sources(runtime: Runtime, sources: Sequence[Source], rules: Rules
     """
     read = await _interpret(runtime, sources, rules)
     async with runtime.db.read() as connection:
-        placements = await load_placements(connection, read)
+        placements = await load_placements(connection, read, rules)
     again = await asyncio.to_thread(
         lambda: [at for at, each in enumerate(read) if not apply_placements(each, placements, rules)]
     )

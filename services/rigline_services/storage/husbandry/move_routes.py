@@ -24,7 +24,7 @@ from rigline_services.platform.paging import (
 )
 from rigline_services.platform.rows import select_as
 from rigline_services.schema.storage.derived import subjects
-from rigline_services.schema.storage.husbandry import stage_moves, stages
+from rigline_services.schema.storage.husbandry import SHARED_PLAN, stage_moves, stages
 from rigline_services.storage.catalogue.sessions import WRITER
 from rigline_services.storage.husbandry.animals import require_animals
 
@@ -49,7 +49,7 @@ class StoredMove:
 _MOVES = select_as(StoredMove, stage_moves, subject=subjects.c.name).join_from(stage_moves, subjects)
 PRESENT_MOVES = _MOVES.where(stage_moves.c.until.is_(None))
 
-_STAGE_NAMES = select(stages.c.plan, stages.c.name).order_by(stages.c.position)
+_STAGE_NAMES = select(*stages.c["project", "plan", "name"]).order_by(stages.c.position)
 
 
 class MoveRequest(BaseModel):
@@ -80,27 +80,31 @@ async def move_animals(runtime: CurrentRuntime, actor: Technician, move: MoveReq
         raise RiglineError(f"A stage cannot have begun on {move.since}.")
     since = datetime.combine(move.since, time.min, now.tzinfo) if move.since else now.replace(microsecond=0)
     async with audited(runtime, WRITER, actor.name, "move animals", **move.model_dump(mode="json")) as db:
-        await require_animals(db, animals)
-        stage = move.plan and _stage_of(move, (await db.execute(_STAGE_NAMES)).all())
+        named, listed = await require_animals(db, animals), (await db.execute(_STAGE_NAMES)).all()
+        projects = {each.project for each in named.values()}
+        in_project = {project: move.plan and _stage_of(move, listed, project) for project in projects}
+        stage_of = {subject_id: in_project[each.project] for subject_id, each in named.items()}
         for row in await PRESENT_MOVES.among(db, stage_moves.c.subject_id, animals):
-            if (row.plan, row.stage) == (move.plan, stage) and not move.since:
+            if (row.plan, row.stage) == (move.plan, stage_of[row.subject_id]) and not move.since:
                 animals.remove(row.subject_id)
         # A move that is dated back takes those days from whichever stages had them.
         earlier = await _MOVES.among(db, stage_moves.c.subject_id, animals)
         ended = [{"id": row.id, "until": since} for row in earlier if not row.until or row.until > since]
         await update_rows(db, stage_moves, ended, "id")
-        made = {"plan": move.plan, "stage": stage, "since": since, "actor": actor.name, "at": now}
-        numbered = enumerate(sorted(animals) if stage else (), await next_id(db, stage_moves))
-        await insert_rows(db, stage_moves, [{"id": n, "subject_id": each, **made} for n, each in numbered])
+        made = {"plan": move.plan, "since": since, "actor": actor.name, "at": now}
+        numbered = enumerate(sorted(animals) if move.plan else (), await next_id(db, stage_moves))
+        rows = [{"id": n, "subject_id": each, "stage": stage_of[each], **made} for n, each in numbered]
+        await insert_rows(db, stage_moves, rows)
     runtime.changes.announce("stages")
 
 
-def _stage_of(move: MoveRequest, known: Sequence[Row[str, str]]) -> str:
-    """Return the name of the stage that a move means, or answer 404."""
+def _stage_of(move: MoveRequest, listed: Sequence[Row[str, str, str]], project: str) -> str:
+    """Return the name of the stage that a move means for a project's animals, or answer 404."""
+    known = [row for row in listed if row.project in (project, SHARED_PLAN)]
     names = [row.name for row in known if row.plan == move.plan]
     if not names:
         suggestion = suggest(move.plan or "", {row.plan for row in known})
-        raise HTTPException(404, f"There is no plan {move.plan!r}. {suggestion}")
+        raise HTTPException(404, f"There is no plan {move.plan!r} for the project {project}. {suggestion}")
     if move.stage and move.stage not in names:
         raise HTTPException(404, f"The plan has no stage {move.stage!r}. {suggest(move.stage, names)}")
     return move.stage or names[0]

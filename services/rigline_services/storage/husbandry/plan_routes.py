@@ -22,16 +22,19 @@ from rigline_services.platform.paging import (
     matching,
 )
 from rigline_services.platform.rows import JsonObject, select_as
-from rigline_services.schema.storage.husbandry import stage_moves, stages
-from rigline_services.sight import EVERYTHING, current_sight, only_project, seeing
+from rigline_services.schema.storage.derived import subjects
+from rigline_services.schema.storage.husbandry import SHARED_PLAN, stage_moves, stages
+from rigline_services.sight import current_sight, only_project
 from rigline_services.storage.catalogue.sessions import WRITER
 from rigline_services.storage.husbandry.move_routes import PRESENT_MOVES
+from rigline_services.storage.projects.names import refuse_lookalikes
 
 router = APIRouter(prefix="/stages")
 
 
 @dataclass(slots=True)
 class _StoredStage:
+    project: str
     plan: str
     name: str
     position: int
@@ -54,6 +57,8 @@ class PlanStage:
     stalled_after: int
     next_stage: str | None
     task: str | None = None
+    project: str | None = None
+    """Null if all projects share the plan."""
 
 
 @dataclass(slots=True)
@@ -65,7 +70,7 @@ class PublishedStages:
     stages: list[JsonObject]
 
 
-_STAGES = select_as(_StoredStage, stages).order_by(stages.c.plan, stages.c.position)
+_STAGES = select_as(_StoredStage, stages).order_by(*stages.c["plan", "project", "position"])
 
 
 @get_list(router, "")
@@ -74,7 +79,12 @@ async def list_stages(
 ) -> PageResponse[PlanStage]:
     """Every plan's stages, in order."""
     rows, total = await paging.fetch(runtime.db, _STAGES.where(*matching((stages.c.plan, plan))))
-    shown = [PlanStage(row.plan, row.position, next_stage=row.next_stage, **row.definition) for row in rows]
+    shown = [
+        PlanStage(
+            row.plan, row.position, next_stage=row.next_stage, project=row.project or None, **row.definition
+        )
+        for row in rows
+    ]
     return await paging.respond(shown, total)
 
 
@@ -96,7 +106,7 @@ async def put_plan(
     plan: Name,
     listed: Annotated[list[Stage], Body(alias="stages", embed=True, max_length=50)],
     project: Annotated[
-        Name | None, Query(description="Whose a new plan is. Default: yours, or everyone's.")
+        Name | None, Query(description="Whose it is. Default: the one of that name, yours, or everyone's.")
     ] = None,
 ) -> None:
     """Replace a plan's stages. No stages removes the plan."""
@@ -110,15 +120,14 @@ async def put_plan(
         project = await _project_of_plan(connection, plan, project)
         audit_projects(project)
         stranded = PRESENT_MOVES.where(stage_moves.c.plan == plan, stage_moves.c.stage.not_in(names))
-        with seeing(EVERYTHING):
-            move = await stranded.first(connection)
-        if move:
+        if move := await stranded.where(*matching((subjects.c.project, project))).first(connection):
             raise HTTPException(409, f"Animals are still in {move.stage!r}. Move them before removing it.")
-        await connection.execute(stages.delete().where(stages.c.plan == plan))
+        owner = project or SHARED_PLAN
+        await connection.execute(stages.delete().where(stages.c.plan == plan, stages.c.project == owner))
         rows = [
             {
                 "plan": plan,
-                "project": project,
+                "project": owner,
                 "name": definition["name"],
                 "position": position,
                 "next_stage": names[position] if position < len(names) else None,
@@ -134,10 +143,18 @@ async def put_plan(
 async def _project_of_plan(connection: AsyncConnection, plan: str, stated: str | None) -> str | None:
     """Return whose a plan is, or refuse if the caller has no say in it. None is a plan that all share."""
     sight = current_sight()
-    with seeing(EVERYTHING):
-        saved = (await connection.execute(select(stages.c.project).where(stages.c.plan == plan))).first()
-    if saved and not sight.sees(saved.project):
-        raise HTTPException(403, f"You cannot change a plan called {plan!r}. Save yours under another name.")
-    project: str | None = saved.project if saved else stated or only_project(sight.projects or ())
+    owners = set(await connection.scalars(select(stages.c.project).where(stages.c.plan == plan)))
+    if SHARED_PLAN in owners:
+        if stated or not sight.sees(None):
+            raise HTTPException(
+                403, f"All projects share a plan called {plan!r}. Save yours under another name."
+            )
+        return None
+    if len(owners) > 1 and not stated:
+        raise RiglineError(
+            f"Say which `project` you mean: {', '.join(sorted(owners))} each have a plan {plan!r}."
+        )
+    project = stated or only_project(owners or sight.projects or ())
     sight.require(project)
+    await refuse_lookalikes(connection, [project])
     return project

@@ -60,7 +60,7 @@ async def enter_weighings(
     An animal has one entry a day. A second may add amounts to it, but only a correction can alter one.
     """
     animals = {entry.subject_id for entry in entries}
-    names = await require_animals(connection, animals)
+    names = {key: each.name for key, each in (await require_animals(connection, animals)).items()}
     days = [(entry.subject_id, entry.date or now.date()) for entry in entries]
     on_those_days = _IN_FORCE.where(weighings.c.date.in_({day for _, day in days}))
     with seeing(EVERYTHING):  # An entry's note is carried over, so it must not be a masked one.

@@ -2,7 +2,7 @@
 
 Storage leaves a checkpoint with witnesses that a restore does not touch: each gateway's spool, and its own
 data folder. A witness that hands back a checkpoint whose rows are gone has seen a later state. A checkpoint
-also lists the tokens that were revoked, so that they can be revoked again.
+also lists the revoked tokens, the roles and the blindings, so that a rollback gives nobody more sight.
 """
 
 import asyncio
@@ -20,11 +20,13 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from rigline_services.platform.audit import audited
 from rigline_services.platform.context import Runtime
 from rigline_services.read_models.audit import newest_entry_up_to
+from rigline_services.read_models.recovery import RECOVERY
 from rigline_services.schema.storage.log import streams
 from rigline_services.schema.storage.people import tokens
 from rigline_services.schema.storage.recovery import rollbacks
 from rigline_services.storage.accounts import users
 from rigline_services.storage.accounts.revoking import spend
+from rigline_services.storage.ingest.lost_access import Access, close_again, load_access
 
 WRITER = "storage recovery"
 _FILE = "checkpoint"
@@ -37,12 +39,13 @@ log = logging.getLogger(__name__)
 
 
 class Checkpoint(msgspec.Struct, frozen=True):
-    """The newest row of the audit log and the newest stream at a time, and the newest revoked tokens."""
+    """The newest row of the audit log and the newest stream at a time, and who had access then."""
 
     at: _Instant
     audit_row: tuple[_Id, _Instant] | None
     stream: tuple[_Id, str] | None
     revoked: Annotated[tuple[str, ...], msgspec.Meta(max_length=_MOST_REVOKED)]
+    access: Access = msgspec.field(default_factory=Access)
 
 
 async def exchange_checkpoint(runtime: Runtime, witness: str, held: bytes) -> bytes | None:
@@ -59,7 +62,10 @@ async def exchange_checkpoint(runtime: Runtime, witness: str, held: bytes) -> by
     if earlier:
         await _revoke_again(runtime, set(earlier.revoked) - set(present.revoked))
         if went_back:
+            await close_again(runtime, earlier.access, earlier.at)
             await notice_rollback(runtime, witness, earlier.at)
+            async with runtime.db.read() as connection:
+                present = await _checkpoint(connection, runtime.now())
     return msgspec.msgpack.encode(present)
 
 
@@ -102,6 +108,7 @@ async def _checkpoint(connection: AsyncConnection, now: datetime) -> Checkpoint:
         await newest_entry_up_to(connection),
         (stream.id, stream.name) if stream else None,
         tuple(await connection.scalars(revoked.limit(_MOST_REVOKED))),
+        await load_access(connection),
     )
 
 
@@ -120,5 +127,5 @@ async def _revoke_again(runtime: Runtime, short_hashes: set[str]) -> None:
     revived = _SHORT_HASH.in_(short_hashes), tokens.c.revoked_at.is_(None)
     if short_hashes and await runtime.db.row(select(tokens.c.id).where(*revived)):
         reason = "it had been revoked before the database went back in time"
-        async with audited(runtime, users.WRITER, "recovery", "revoke token", reason=reason) as connection:
+        async with audited(runtime, users.WRITER, RECOVERY, "revoke token", reason=reason) as connection:
             await spend(connection, runtime.now(), *revived)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from rigline.events.signing import is_signed_with, signing_key
+from rigline.events.signing import ALWAYS_SIGNS, is_signed_with, signing_key
 from rigline.events.wire import Envelope
 from rigline_services.platform.database import Database, insert_rows
 from rigline_services.schema.storage.log import gateway_keys
@@ -18,7 +18,7 @@ class Senders:
 
     keys: Mapping[str, bytes] = field(default_factory=dict)
     signing: frozenset[str] = frozenset()
-    """Those that have signed before. Until one has, it may be of version 0.1, which cannot sign."""
+    """Those that must sign. Any other may be of version 0.1, which cannot, until it has signed once."""
 
     def objection(self, gateway: str, envelope: Envelope | None) -> str | None:
         """Return why a message that names `gateway` is not believed, or None if it is."""
@@ -28,8 +28,12 @@ class Senders:
             return f"{envelope.sender} sent it under the name {gateway}"
         if gateway not in self.keys:
             return f"it names the gateway {gateway}, which has no account"
-        believed = is_signed_with(envelope, self.keys[gateway]) if envelope else gateway not in self.signing
-        return None if believed else f"it names the gateway {gateway}, but lacks that gateway's signature"
+        if envelope:
+            believed = is_signed_with(envelope, self.keys[gateway])
+            return None if believed else f"it names the gateway {gateway}, but lacks that gateway's signature"
+        if gateway in self.signing:
+            return f"it names the gateway {gateway}, but is not signed. If that is of version 0.1, upgrade it"
+        return None
 
 
 async def load_senders(db: Database) -> Senders:
@@ -53,6 +57,8 @@ async def set_accounts(connection: AsyncConnection, passwords: Mapping[str, str]
         row.name for row in await connection.execute(select(gateway_keys)) if keys.get(row.name) != row.key
     ]
     await connection.execute(gateway_keys.delete().where(gateway_keys.c.name.in_(outdated)))
-    await insert_rows(
-        connection, gateway_keys, [{"name": n, "key": k, "signs": False} for n, k in keys.items()]
-    )
+    rows = [
+        {"name": name, "key": key, "signs": passwords[name].startswith(ALWAYS_SIGNS)}
+        for name, key in keys.items()
+    ]
+    await insert_rows(connection, gateway_keys, rows)

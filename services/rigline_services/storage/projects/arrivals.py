@@ -1,9 +1,10 @@
-"""The project that a recording gets on arrival: from its uploader, its run sheet line, its rig or its folder.
+"""The project that a recording gets on arrival: from its run sheet line, its rig, or its uploader or folder.
 
 It is stored with the recording, so giving a box to another lab moves no earlier session.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -29,10 +30,30 @@ async def upload_gateway(connection: AsyncConnection, project: str) -> str:
     return gateway
 
 
-async def projects_on_arrival(
+@dataclass(frozen=True)
+class Origin:
+    """The project, if any, that each thing about a recording's arrival speaks for."""
+
+    line: str | None
+    rig: str | None
+    uploader: str | None
+    folder: str | None
+
+    @property
+    def sender(self) -> str | None:
+        """The project that sent the file. That says less of any one session in it than a line or a rig."""
+        return self.uploader or self.folder
+
+    @property
+    def project(self) -> str | None:
+        """The first that names one."""
+        return self.line or self.rig or self.sender
+
+
+async def load_origins(
     connection: AsyncConnection, new: Sequence[Recording], lines: Candidates
-) -> dict[str, str]:
-    """Return the project of each recording for which something says so, by the recording's key."""
+) -> dict[str, Origin]:
+    """Return each recording's origin, by its key."""
     if not new:
         return {}
     uploads = dict(map(tuple, await connection.execute(select(upload_gateways))))
@@ -42,20 +63,15 @@ async def projects_on_arrival(
     }
     folders |= {name: name for name in settings}
     folders |= {folder: row.project for row in settings.values() for folder in row.folders}
-    in_room = {each.key: _by_line(each, lines) or _by_rig(each, settings) for each in new}
-    # An upload may come from a lab's own boxes, which are numbered as the room's are. It is taken for the
-    # room's file, with other labs' sessions too, only if a line or a rig gives one of them to the uploader.
-    of_the_room = {
-        (each.gateway, each.source) for each in new if in_room[each.key] == uploads.get(each.gateway)
-    }
-    found = {}
-    for each in new:
-        uploader = uploads.get(each.gateway)
-        is_from_elsewhere = uploader and (each.gateway, each.source) not in of_the_room
-        found[each.key] = (
-            uploader if is_from_elsewhere else in_room[each.key] or uploader or _by_folder(each, folders)
+    return {
+        each.key: Origin(
+            _by_line(each, lines),
+            _by_rig(each, settings),
+            uploads.get(each.gateway),
+            _by_folder(each, folders),
         )
-    return {key: project for key, project in found.items() if project}
+        for each in new
+    }
 
 
 def _by_line(recording: Recording, lines: Candidates) -> str | None:

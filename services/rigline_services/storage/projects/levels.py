@@ -15,9 +15,7 @@ from rigline_services.schema.storage.people import corrections, statements
 from rigline_services.schema.storage.projects import blinded_levels
 from rigline_services.schema.storage.run_sheets import run_sheet_lines
 from rigline_services.sight import names_a_level, sees_everything
-
-# A level is part of a key, and PostgreSQL's keys are limited.
-_LONGEST = 500
+from rigline_services.storage.projects.telling_names import LONGEST_LISTED, note_stored_names
 
 
 @sees_everything
@@ -33,7 +31,7 @@ async def note_levels(
     for project, factors in stated if blind else ():
         if project in blind:
             found[project] |= {
-                (factor_name(name), level[:_LONGEST]) for name, level in factors.items() if level
+                (factor_name(name), level[:LONGEST_LISTED]) for name, level in factors.items() if level
             }
     for project, levels in sorted(found.items()):
         if await _note(connection, project, blind[project], levels):
@@ -63,6 +61,8 @@ async def _note(
         if name in blind or name in copies
     ]
     await insert_rows(connection, blinded_levels, rows, replace=True)
+    if {each for each in found if each[0] in blind} - {(name, level) for name, level, _ in known}:
+        await note_stored_names(connection, project)
     return bool(new)
 
 
@@ -85,3 +85,4 @@ async def note_stored_levels(connection: AsyncConnection, project: str) -> None:
     for statement in await connection.scalars(said):
         found += [each.get("factors", {}) for each in (statement, *statement.get("changes", {}).values())]
     await note_levels(connection, ((project, factors) for factors in found))
+    await note_stored_names(connection, project)

@@ -10,7 +10,7 @@ from rigline.sessions.facts import DEFAULT_PROJECT
 from rigline_services.schema.storage.derived import sessions, subjects
 from rigline_services.schema.storage.people import profiles, users
 from rigline_services.schema.storage.projects import project_versions
-from rigline_services.sight import sees_everything
+from rigline_services.sight import current_sight, sees_everything
 
 
 @sees_everything
@@ -22,14 +22,16 @@ async def project_names(connection: AsyncConnection) -> set[str]:
     return named
 
 
-async def refuse_lookalikes(connection: AsyncConnection, names: Iterable[str]) -> None:
-    """Refuse a new project whose name differs from another's only in letter case or outer spaces.
+async def refuse_lookalikes(connection: AsyncConnection, names: Iterable[str | None]) -> None:
+    """Refuse a new project whose name differs from another's only in letter case or spaces.
 
     The refusal names the other. Only staff get it, as a member's projects exist by the member's roles.
     """
+    if current_sight().projects is not None or not (stated := sorted(set(filter(None, names)))):
+        return
     known = await project_names(connection) | {DEFAULT_PROJECT}
     spellings = {_plain(name): name for name in sorted(known)}
-    for name in names:
+    for name in stated:
         if name not in known and (other := spellings.setdefault(_plain(name), name)) != name:
             raise RiglineError(
                 f'The name "{name}" differs from the project "{other}" only in letter case or spaces. '
@@ -38,4 +40,4 @@ async def refuse_lookalikes(connection: AsyncConnection, names: Iterable[str]) -
 
 
 def _plain(name: str) -> str:
-    return name.strip().casefold()
+    return "".join(name.split()).casefold()

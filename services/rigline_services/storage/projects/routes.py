@@ -63,7 +63,7 @@ class Project(ListedProject):
     key: list[KeyEntry]
     history: list[BlindingChange]
     notices: list[str]
-    """Blinded factors that nothing has. For keyholders, also names that hold a level, and are not masked."""
+    """Blinded factors that nothing has. For keyholders, also names that hold a level."""
 
 
 @get_list(router, "")
@@ -157,9 +157,12 @@ async def _telling_names(runtime: Runtime, blinding: Blinding) -> list[str]:
         "phase": select(sessions.c.phase).where(sessions.c.project == blinding.project),
         "program": select(sessions.c.program).where(sessions.c.project == blinding.project),
     }
-    return [
-        f"The {kind} {name} has a blinded level in its name, which everyone can see. Rename it."
-        for kind, query in named.items()
-        for (name,) in await runtime.db.rows(query.distinct())
-        if name and blinding.is_named_in(name)
-    ]
+    notices = []
+    for kind, query in named.items():
+        for (name,) in await runtime.db.rows(query.distinct()):
+            telling = f"The {kind} {name} has a blinded level in its name"
+            if kind in ("animal", "cohort") and name in blinding.aliases:
+                notices.append(f"{telling}, so those who are blind see it as {blinding.aliases[name]}.")
+            elif name and blinding.is_named_in(name):
+                notices.append(f"{telling}, which everyone can see. Rename it.")
+    return notices

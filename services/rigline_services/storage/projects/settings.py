@@ -1,13 +1,11 @@
 """Changing a project's settings. Blinding and unblinding are such changes, and each is one audited act."""
 
-import secrets
 from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import HTTPException
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from sqlalchemy import select
-from sqlalchemy.ext.asyncio import AsyncConnection
 
 from rigline.errors import RiglineError
 from rigline.profiles import Profile
@@ -16,20 +14,18 @@ from rigline.web import Role
 from rigline_services.platform.access import Caller
 from rigline_services.platform.audit import audited
 from rigline_services.platform.context import Runtime
-from rigline_services.platform.database import insert_rows, next_id
 from rigline_services.platform.paging import Name
 from rigline_services.platform.rows import values_of
 from rigline_services.read_models.projects import ProjectVersion, present_settings
 from rigline_services.schema.storage.catalogue import files
 from rigline_services.schema.storage.log import streams
-from rigline_services.schema.storage.people import users
-from rigline_services.schema.storage.projects import project_versions
 from rigline_services.sight import sees_everything
+from rigline_services.storage.accounts.revoking import ACCESS_CHANGED
 from rigline_services.storage.catalogue.rules import load_rules
 from rigline_services.storage.catalogue.sessions import WRITER
 from rigline_services.storage.ingest.log import UNREAD
-from rigline_services.storage.projects.levels import note_stored_levels
 from rigline_services.storage.projects.names import refuse_lookalikes
+from rigline_services.storage.projects.versions import add_version, members_of, no_settings
 
 _Names = Annotated[list[Name], Field(max_length=200), AfterValidator(lambda names: sorted(set(names)))]
 _NOT_FACTORS = ("subject", "session", "project", "paradigm", "program", "rig", "cohort", "phase")
@@ -57,7 +53,7 @@ async def change_project(runtime: Runtime, caller: Caller, project: str, change:
     if "folders" in stated:
         stated["folders"] = sorted({each.replace("\\", "/").strip("/") for each in stated["folders"]})
     before = (await present_settings(runtime.db)).get(project)
-    old = before or ProjectVersion(0, project, [], [], [], None, None, [], [], caller.name, runtime.now())
+    old = before or no_settings(project, runtime.now())
     new = ProjectVersion(**values_of(old) | stated)
     _check_allowed(caller, old, new)
     if new == before:
@@ -70,23 +66,20 @@ async def change_project(runtime: Runtime, caller: Caller, project: str, change:
         settings = await present_settings(connection)
         if settings.pop(project, None) != before:
             raise HTTPException(409, "Someone else has just changed this project. Look at it, and try again.")
-        new.members = await _members(connection, project)
+        new.members = await members_of(connection, project)
         _check_settings(old, new, list(settings.values()))
-        new.id, new.actor, new.at = await next_id(connection, project_versions), caller.name, runtime.now()
-        new.secret = (old.secret or secrets.token_hex(32)) if new.blind else None
-        new.widened = new.id if added else old.widened
-        await insert_rows(connection, project_versions, [values_of(new)])
+        await add_version(connection, old, new, caller.name, runtime.now())
         if added:
             for version in (await load_rules(connection, runtime.settings.time_zone.key)).profiles:
                 if version.profile.project == project:
                     check_maskable(version.profile, new.blind)
-            await note_stored_levels(connection, project)
         if (new.rigs, new.folders) != (old.rigs, old.folders):
             unread = streams.c.id.in_(select(files.c.id).where(files.c.status != "read"))
             await connection.execute(
                 streams.update().where(unread).values(read_with=UNREAD, revision=streams.c.revision + 1)
             )
     runtime.changes.announce("streams")
+    runtime.changes.announce(ACCESS_CHANGED)
 
 
 def check_maskable(profile: Profile, blind: Sequence[str]) -> None:
@@ -122,10 +115,3 @@ def _check_settings(old: ProjectVersion, new: ProjectVersion, others: list[Proje
         raise HTTPException(409, f"The rig {place} belongs to another project.")
     for place in (each for other in others for each in other.folders if each in new.folders):
         raise HTTPException(409, f"The folder {place} belongs to another project.")
-
-
-async def _members(connection: AsyncConnection, project: str) -> list[str]:
-    people = select(*users.c["name", "role", "roles"]).where(users.c.active, users.c.role != Role.RIG)
-    return sorted(
-        name for name, role, roles in await connection.execute(people) if role or project in (roles or ())
-    )

@@ -18,6 +18,8 @@ from rigline_services.read_models.sheet_days import SheetDay
 from rigline_services.schema.storage.derived import subjects
 from rigline_services.sight import EVERYTHING, HIDDEN, Sight, current_sight, only_project, seeing
 from rigline_services.storage.projects.levels import note_levels
+from rigline_services.storage.projects.names import refuse_lookalikes
+from rigline_services.storage.projects.telling_names import note_names
 from rigline_services.storage.run_sheets.merging import places_by_box
 
 
@@ -43,6 +45,8 @@ async def whole_sheet(
             raise RiglineError(f"Say which project the line of {each.line.subject} is for.")
     if beyond_role(edited) != beyond_role(before.saved):
         raise HTTPException(403, "That would change the lines of a project in which you are no technician.")
+    stated_before = {each.line.project for each in stored}
+    await refuse_lookalikes(connection, {each.line.project for each in edited} - stated_before)
     # An animal can have two lines that differ only in a hidden level, so each is taken once, in order.
     real = defaultdict[object, list[SheetLine]](list)
     for at in places:
@@ -50,17 +54,24 @@ async def whole_sheet(
     blind = {name: row.blind for name, row in (await present_settings(connection)).items()}
     lines = []
     for each in edited:
-        project, alike = owner(each.line), real[_identity(each.line)]
+        project, subject = owner(each.line), sight.with_real_names(each.line.subject)
+        alike = real[_identity(each.line.model_copy(update={"subject": subject}))]
         was = alike.pop(0) if len(alike) > 1 else next(iter(alike), None)
         factors = _real_factors(each.line, was, project, sight)
         # A line with a blinded level must go on being masked, whichever animals come to share its name.
         is_bound = sight.projects is not None or any(
             factor_name(n) in blind.get(project or "", ()) for n in factors
         )
-        stated = {"factors": factors, "project": project if is_bound else each.line.project}
-        lines.append(replace(each, line=each.line.model_copy(update=stated)))
+        stated = {
+            "subject": subject,
+            "factors": factors,
+            "project": project if is_bound else each.line.project,
+        }
+        retyped_from = sight.with_real_names(each.retyped_from)
+        lines.append(replace(each, line=each.line.model_copy(update=stated), retyped_from=retyped_from))
     audit_projects(*(owner(each.line) for each in (*before.saved, *edited)))
     await note_levels(connection, ((each.line.project or "", each.line.factors) for each in lines))
+    await note_names(connection, ((each.line.project, each.line.subject) for each in lines))
     return _among_others(lines, stored, set(places))
 
 

@@ -17,6 +17,7 @@ from rigline_services.platform.paging import Id, IdFilter, Paged, PageResponse, 
 from rigline_services.platform.searching import Search, searched_page
 from rigline_services.read_models.corrections import amendments_in_words
 from rigline_services.schema.storage.people import amendments, corrections
+from rigline_services.storage.allocations.undoing import withdraw_doses
 from rigline_services.storage.catalogue.correcting_animals import correction_of_animal
 from rigline_services.storage.catalogue.correcting_sessions import correction_of_sessions
 from rigline_services.storage.catalogue.corrections import (
@@ -111,6 +112,7 @@ async def undo(runtime: CurrentRuntime, actor: Researcher, correction_id: Id) ->
     """Undo a correction, an answer to a question, or an entry or import of animals."""
     async with audited(runtime, WRITER, actor.name, "undo correction", id=correction_id) as connection:
         await undo_correction(runtime, connection, correction_id, actor.name, runtime.now())
+        await withdraw_doses(connection, correction_id, runtime.local_now().date())
     announce(runtime)
 
 

@@ -29,6 +29,7 @@ from rigline_services.storage.catalogue.sessions import WRITER
 from rigline_services.storage.catalogue.sources import STREAMS, StoredFile, load_file
 from rigline_services.storage.ingest.consumer import store_messages
 from rigline_services.storage.projects.arrivals import UPLOADS, upload_gateway
+from rigline_services.storage.projects.names import refuse_lookalikes
 
 router = APIRouter(prefix="/files")
 
@@ -141,6 +142,7 @@ async def _store(runtime: Runtime, name: str, data: bytes, project: str | None) 
     gateway = UPLOADS
     if project:
         async with runtime.db.write(WRITER) as connection:
+            await refuse_lookalikes(connection, [project])
             gateway = await upload_gateway(connection, project)
     versions = FILES.where(files.c.name == name, files.c.gateway == gateway)
     latest = await versions.order_by(files.c.id.desc()).first(runtime.db)

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Body, HTTPException, Query
 from sqlalchemy import func, select
 
 from rigline.profiles import parse_profile
-from rigline.profiles.loading import profile_keys
+from rigline.text.toml_files import parse_toml
 from rigline_services.platform.access import Researcher, Viewer
 from rigline_services.platform.context import CurrentRuntime, Runtime
 from rigline_services.platform.paging import Name, Paged, PageResponse, get_list, get_or_404
@@ -103,7 +103,7 @@ async def _checked(runtime: Runtime, name: str, text: str) -> str:
     """Return a profile's text once it is checked. If it names no project, it gets its author's only one."""
     await asyncio.to_thread(check_profile, name, text)
     own = only_project(current_sight().projects or ())
-    if own and "project" not in profile_keys(text):
+    if own and "project" not in parse_toml(text, name):
         text = f"project = {json.dumps(own, ensure_ascii=False)}\n" + text.removeprefix("\ufeff")
     profile = parse_profile(text, name)
     settings = (await present_settings(runtime.db)).get(profile.project)

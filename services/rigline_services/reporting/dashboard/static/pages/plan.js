@@ -3,7 +3,7 @@
 import { all, path, put } from "../api.js";
 import { anyOf, paradigmOptions, paradigms } from "../parts/choices.js";
 import { readList } from "../parts/factors.js";
-import { go } from "../router.js";
+import { currentQuery, go } from "../router.js";
 import { button, choice, field, form, linkButton, row, valuesOf } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
@@ -22,10 +22,13 @@ export async function planPage(name) {
     all("storage/stages/presets"),
     paradigms(),
   ]);
-  const draft = `plan ${name ?? ""}`;
+  const project = currentQuery().project;
+  const ofPlan = (plan, every) =>
+    every.filter((stage) => stage.plan === plan && (!project || stage.project === project));
+  const draft = `plan ${name ?? ""}${project ? ` of ${project}` : ""}`;
   const list = h("div", { class: "slot" });
   const add = (stage) => list.appendChild(stageEditor(stage, paradigmOptions(installed)));
-  stages.filter(({ plan }) => plan === name).forEach(add);
+  ofPlan(name, stages).forEach(add);
   const preset = choice(
     "Published stages",
     null,
@@ -34,11 +37,10 @@ export async function planPage(name) {
   const named = !name && field("Plan's name", "plan", { required: true });
 
   async function store(plan, listed) {
-    const own = (every) => every.filter((stage) => stage.plan === plan);
-    const now = own(await all("storage/stages"));
+    const now = ofPlan(plan, await all("storage/stages"));
     if (!name && now.length) throw new Error(`There is already a plan ${plan}.`);
-    refuseIfChanged(`the plan ${plan}`, own(stages), now);
-    await put(path`storage/stages/plans/${plan}`, { stages: listed });
+    refuseIfChanged(`the plan ${plan}`, ofPlan(plan, stages), now);
+    await put(path`storage/stages/plans/${plan}`, { stages: listed }, { project });
     forgetDraft(draft);
     go("/training");
     say(`${listed.length ? "Saved" : "Removed"} the plan ${plan}.`);

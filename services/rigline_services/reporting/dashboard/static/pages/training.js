@@ -1,8 +1,8 @@
 // Who is ready to move on, who is stalled, and the plans.
 
-import { all, path } from "../api.js";
+import { all, path, queryString } from "../api.js";
 import { anyOf, cohortChoice, projectFilter } from "../parts/choices.js";
-import { criterionInWords, placeButton, PROGRESS_COLUMNS } from "../parts/stages.js";
+import { criterionInWords, placeButton, planTitle, PROGRESS_COLUMNS } from "../parts/stages.js";
 import { linkButton } from "../ui/controls.js";
 import { card, heading } from "../ui/layout.js";
 import { pagedList, table } from "../ui/table.js";
@@ -28,15 +28,17 @@ export async function trainingPage() {
   const none = plans.length
     ? "No animal is in a stage yet."
     : "There is no training plan yet. A new one can start from a paper's criteria.";
-  const planCard = (name) =>
+  const planCard = (first) =>
     card(
-      `Plan: ${name}`,
+      `Plan: ${planTitle(first, stages)}`,
       table(
-        stages.filter(({ plan }) => plan === name),
+        stages.filter(({ plan, project }) => plan === first.plan && project === first.project),
         STAGE_COLUMNS,
       ),
       may("researcher") &&
-        linkButton("Edit", path`#/training/plans/${name}`, { "aria-label": `Edit: ${name}` }),
+        linkButton("Edit", path`#/training/plans/${first.plan}` + queryString({ project: first.project }), {
+          "aria-label": `Edit: ${planTitle(first, stages)}`,
+        }),
     );
   return [
     heading(
@@ -49,6 +51,6 @@ export async function trainingPage() {
       null,
       pagedList("measures/progress", { filters, columns: PROGRESS_COLUMNS, none, size: 25, every: 3 }),
     ),
-    plans.map(planCard),
+    stages.filter(({ position }) => position === 1).map(planCard),
   ];
 }

@@ -48,7 +48,7 @@ export function placeButton(animal) {
     if (!stages.length)
       throw new Error("There is no training plan yet. A researcher can make one under Training.");
     const options = [
-      ...stages.map(({ plan, name }, at) => [String(at), `${plan}: ${name}`]),
+      ...stages.map((stage, at) => [String(at), `${planTitle(stage, stages)}: ${stage.name}`]),
       ["out", "Out of training"],
     ];
     const fields = [
@@ -64,6 +64,12 @@ export function placeButton(animal) {
     });
   };
   return may("technician") && button(label, open);
+}
+
+/** A plan's name, with its project if another project among `stages` has a plan of that name. */
+export function planTitle({ plan, project }, stages) {
+  const isAmbiguous = stages.some((other) => other.plan === plan && other.project !== project);
+  return isAmbiguous ? `${plan} (${project})` : plan;
 }
 
 export function criterionInWords({ criterion, min_sessions: fewest }) {
