@@ -27,7 +27,7 @@ async def refuse_lookalikes(connection: AsyncConnection, names: Iterable[str | N
 
     The refusal names the other. Only staff get it, as a member's projects exist by the member's roles.
     """
-    if current_sight().projects is not None or not (stated := sorted(set(filter(None, names)))):
+    if current_sight().projects is not None or not (stated := dict.fromkeys(filter(None, names))):
         return
     known = await project_names(connection) | {DEFAULT_PROJECT}
     spellings = {_plain(name): name for name in sorted(known)}
