@@ -94,7 +94,8 @@ async def test_an_outsider_changes_nothing_of_another_project_and_learns_nothing
             told = answer.text
             for asked in re.findall(r"zebra\w+", f"{address} {write}"):
                 told = told.replace(asked, "")
-            is_refused = answer.status_code in (403, 404)
+            # A line of another project is answered as a line that does not exist.
+            is_refused = answer.status_code in (403, 404) or "has no line" in answer.text
             if is_refused == write.harmless or found("|".join(["zebra", *LEVELS]), told):
                 wrong[address] = answer.status_code, answer.text
         assert not wrong, str(wrong)
