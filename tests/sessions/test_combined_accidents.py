@@ -196,6 +196,23 @@ def test_two_copies_that_were_both_edited_are_still_compared():
     assert kinds(account(facts, amend(firsts[0], subject="R2"))) == ["same_data"]
 
 
+@pytest.mark.parametrize("both_edited", [False, True])
+def test_a_file_and_its_edited_copy_count_once_though_they_are_claimed_for_two_animals(both_edited):
+    alike = {"sample": tuple(range(12))}
+    ours, theirs = (file("R1", 4, path=path, data="same", **alike) for path in "ab")
+    versions = [theirs, file("R1", 4, path="b", data="other", events=96, **alike)][: 1 + both_edited]
+    facts = [
+        *saved_over(ours, file("R1", 4, path="a", data="less", events=97, **alike)),
+        *saved_over(*versions),
+        amend(ours, subject="R2"),
+    ]
+    found = account(facts)
+    assert sorted(status for *_, status in rows(found)) == ["complete", "duplicate"]
+    for key, counting in (("edited", 1), ("other", 1), ("confirm", 2)):
+        settled = account(facts, answer(found, key))
+        assert ([status for *_, status in rows(settled)].count("complete"), kinds(settled)) == (counting, [])
+
+
 def test_a_question_on_two_spellings_names_the_runs_of_both_on_a_date_that_they_share():
     stub, whole = file("r1", 4, 8.8, minutes=5), file("R1", 4)
     [question] = account(MATES, stub, whole, squad(["r1"], [5, 6, 7])).questions.values()

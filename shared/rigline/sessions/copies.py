@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from rigline.sessions.asking import amending, described, question
 from rigline.sessions.boxes import send_to_box
-from rigline.sessions.edits import Edited, ask_about_edits, send_edits
+from rigline.sessions.edits import Edited, give_way_to_edits, send_edits
 from rigline.sessions.factors import RecordedFactors, of_animal
 from rigline.sessions.facts import Recording
 from rigline.sessions.names import name_key
@@ -106,7 +106,6 @@ def mark_copies(items: Sequence[Run | Edited], scope: Scope) -> None:
         else:
             rivals.append(run)
     rivals.sort(key=_likeliest_first)
-    ask_about_edits([item for item in items if isinstance(item, Edited)], next(iter(rivals), None), scope)
     if not rivals:
         return
     original, *others = rivals
@@ -114,7 +113,8 @@ def mark_copies(items: Sequence[Run | Edited], scope: Scope) -> None:
     if named and original.chosen_at < 0:
         _ask([original.recording, *named], scope)
         original = original.noted("another session has the same data, and it is open whose they are")
-    send_to_box(original, scope)
+    edits = [item for item in items if isinstance(item, Edited)]
+    send_to_box(give_way_to_edits(original, edits, scope), scope)
     for run in others:
         note = f"the other is {original.recording.subject or 'unnamed'} in {original.recording.source}"
         send_to_box(replace(run, duplicate=True).noted(note), scope)

@@ -10,6 +10,7 @@ from rigline.sessions.near_names import Stay
 from rigline.sessions.results import Animal, Session
 from rigline.sessions.runs import Run
 from rigline.sessions.scopes import Scope, Step
+from rigline.sessions.slips import send_course
 from rigline.sessions.stated_days import StatedDays, number_around_stated
 from rigline.sessions.statements import ExcludeAnimal, Record
 from rigline.sessions.strays import DAYS_AFTER, Squad, send_attendance
@@ -149,21 +150,24 @@ def number_series(items: Sequence[Series], scope: Scope) -> None:
 def _on_calendar(series: Series, slots: Sequence[Slot], scope: Scope) -> Numbering:
     squad = series.squad
     if squad is None:
+        undated = [series.sessions[at] for at in series.others if series.sessions[at].day is not None]
+        if undated and not slots:
+            send_course(undated, None, scope)
         return Numbering(list(range(1, len(slots) + 1)))
     last = slots[-1][0]
     days = scope.look_up(squad, f"until {last}", list[Slot]) or []
     placed = place_on_calendar(slots, days)
     if placed.holes:
         placed = place_on_calendar(slots, days, scope.look_up(squad, "main", int))
-    send_attendance(
-        [series.sessions[at] for at in series.dated],
-        slots,
-        Squad(
-            scope=squad,
-            days=days,
-            after=scope.look_up(squad, f"after {last}", list[str]) or [],
-            small=bool(scope.look_up(squad, "small", bool)),
-        ),
-        scope,
+    own = Squad(
+        scope=squad,
+        days=days,
+        missed=[date for date, _ in sorted(set(days) - set(slots))],
+        owed=[date for date, _ in placed.holes],
+        after=scope.look_up(squad, f"after {last}", list[str]) or [],
+        small=bool(scope.look_up(squad, "small", bool)),
     )
+    dated = [series.sessions[at] for at in series.dated]
+    send_attendance(dated, slots, own, scope)
+    send_course(dated, own, scope)
     return placed

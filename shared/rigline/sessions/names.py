@@ -6,6 +6,7 @@ from functools import lru_cache
 
 _ZEROS_AFTER_LETTER = re.compile(r"(?<=[^\W\d_])0+(?=\d)")
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
+_LONGEST_NUMBER = 30
 _NO_ANIMAL = re.compile(r"(?:box)?(?:test|testing|dummy)(?:box|run|rat|mouse|subject|animal)?\d*|empty|none")
 
 
@@ -48,6 +49,21 @@ def one_slip_apart(one: str, other: str) -> bool:
     """
     typed = ["".join(name.casefold().split()) for name in (one, other)]
     return _one_edit_apart(*typed) or _one_edit_apart(name_key(one), name_key(other))
+
+
+def slip_keys(name: str) -> list[str]:
+    """A name whole and without each of its characters. Two names that are one slip apart share one."""
+    spellings = {"".join(name.casefold().split()), name_key(name)}
+    return sorted({each[:at] + each[at + 1 :] for each in spellings for at in range(len(each) + 1)})
+
+
+def next_in_number(name: str) -> list[tuple[str, ...]]:
+    """The parts of the names whose last number is one less and one more: `R2` and `R4` for `R3`."""
+    parts = name_parts(name)
+    numbers = [at for at, part in enumerate(parts) if part.isdecimal() and len(part) <= _LONGEST_NUMBER]
+    return [
+        (*parts[:at], str(int(parts[at]) + step), *parts[at + 1 :]) for at in numbers[-1:] for step in (-1, 1)
+    ]
 
 
 def _one_edit_apart(one: str, other: str) -> bool:

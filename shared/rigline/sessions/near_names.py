@@ -13,7 +13,7 @@ from rigline.sessions.names import name_parts, same_name, shortened
 from rigline.sessions.results import Animal, Answer, Question
 from rigline.sessions.runs import Run
 from rigline.sessions.scopes import Scope, Step
-from rigline.sessions.statements import Amend, Change, Describe, KeepApart, Record, Rename
+from rigline.sessions.statements import Amend, Change, Describe, KeepApart, Record, Rename, Statement
 from rigline.text.wording import counted, some_of
 
 
@@ -38,6 +38,8 @@ class Outline(Record, frozen=True, kw_only=True):
     """Of its first few sessions."""
     all_recordings: tuple[str, ...] = ()
     """Of all its sessions, whether they count or not. Empty if it has more than a few."""
+    labels: tuple[str, ...] = ()
+    """What a profile calls its sessions. Empty if it has over ten."""
     paradigms: tuple[str, ...] = ()
     stays: dict[str, Stay | None] = field(default_factory=dict)
     """By paradigm and task."""
@@ -74,6 +76,7 @@ def send_outline(
         dates=dates,
         recordings=tuple(run.key for run in runs[:_MOST_RECORDINGS]),
         all_recordings=members if len(members) <= _MOST_RECORDINGS else (),
+        labels=tuple(run.recording.label for run in history.runs) if len(history.runs) <= 2 * _RARE else (),
         paradigms=tuple(sorted({run.recording.paradigm for run in runs})),
         stays=stays,
         levels={name: level_key(name, level) for name, level in factors.items()},
@@ -95,6 +98,11 @@ def publish_outlines(outlines: Sequence[Outline], scope: Scope) -> None:
 def outlines_named(project: str, parts: tuple[str, ...], scope: Scope) -> list[Outline]:
     """A project's animals whose names have these parts."""
     return scope.look_up(Step.OUTLINES.scope(project, parts), "outlines", list[Outline]) or []
+
+
+def outline_of(project: str, name: str, key: str, scope: Scope) -> Outline:
+    """The animal with this name and key."""
+    return next(each for each in outlines_named(project, name_parts(name), scope) if each.key == key)
 
 
 def ask_about_names(outlines: Sequence[Outline], scope: Scope) -> None:
@@ -171,17 +179,7 @@ def ask_if_one(
     rare, usual = sorted((one, other), key=lambda each: (len(each.dates), each.name))
     # Where the two names meet on a date, the run under either may be a false start or a part of the other.
     meeting = [key for date in sorted(rare.dates) for key in usual.dates.get(date, ())]
-    merges = [
-        Answer(
-            key=key,
-            text=f"They are one animal, {new.name}",
-            statement=Amend(changes=dict.fromkeys(old.all_recordings, Change(subject=new.name)))
-            if slip and old.all_recordings and not old.entered
-            else Rename(project=old.project, animal=old.name, to=new.name, exactly=old.shares_name),
-            profile_line=f"[aliases]\n{toml(old.name)} = {toml(new.name)}",
-        )
-        for key, old, new in (("merge", rare, usual), ("merge back", usual, rare))
-    ]
+    merges = [_merge("merge", rare, usual, slip=slip), _merge("merge back", usual, rare, slip=slip)]
     apart = Answer(
         key="apart",
         text="They are two animals",
@@ -202,3 +200,17 @@ def ask_if_one(
             urgent=urgent and not (one.entered and other.entered),
         )
     )
+
+
+def _merge(key: str, old: Outline, new: Outline, *, slip: bool) -> Answer:
+    statement: Statement = Rename(project=old.project, animal=old.name, to=new.name, exactly=old.shares_name)
+    lines = ["[aliases]", f"{toml(old.name)} = {toml(new.name)}"]
+    if slip and old.all_recordings and not old.entered:
+        statement = Amend(changes=dict.fromkeys(old.all_recordings, Change(subject=new.name)))
+    if slip and old.labels:
+        lines = [
+            "[corrections]",
+            *(f"{toml(each)} = {{ subject = {toml(new.name)} }}" for each in old.labels),
+        ]
+    text = f"They are one animal, {new.name}"
+    return Answer(key=key, text=text, statement=statement, profile_line="\n".join(dict.fromkeys(lines)))

@@ -29,6 +29,7 @@ class Step(Enum):
     STATEMENTS = auto()  # a name as a person typed it
     VERSIONS = auto()  # a path
     SAVES = auto()  # the saved states of one run
+    EDITS = auto()  # recordings that once had the same data
     COPIES = auto()  # recordings with the same data
     BOXES = auto()  # a box on a date
     NAMES = auto()  # the spellings of one name
@@ -42,6 +43,8 @@ class Step(Enum):
     DAYS = auto()  # an animal's sessions of one paradigm
     HOLES = auto()  # a paradigm on a date
     STRAYS = auto()  # an animal's sessions of one paradigm
+    NAMESAKES = auto()  # names that are the same without one character
+    SLIPS = auto()  # a name that is seldom used
 
     def scope(self, *key: object) -> str:
         """The name of one of this step's scopes."""

@@ -12,6 +12,7 @@ from rigline.sessions.clashes import settle_clashes
 from rigline.sessions.dates import check_dates
 from rigline.sessions.days import send_series
 from rigline.sessions.joining import group_parts
+from rigline.sessions.merged_names import check_merged_names
 from rigline.sessions.near_names import Stay, send_outline
 from rigline.sessions.parts import chronology, follows_closely
 from rigline.sessions.results import Animal, Session
@@ -79,6 +80,7 @@ def mark_sessions(histories: Sequence[History], scope: Scope) -> None:
             if each.status in (COMPLETE, "running", "excluded")
         ]
         notes, far = check_dates(dated, scope)
+        check_merged_names(animal.name, [run for run, *_ in counting if run.key not in far], scope)
         sessions = [
             replace(
                 session,

@@ -18,6 +18,7 @@ from rigline.sessions import (
     near_names,
     renames,
     short_runs,
+    slips,
     statuses,
     strays,
     versions,
@@ -35,6 +36,8 @@ Item = (
     | factors.RecordedFactors
     | animals.History
     | near_names.Outline
+    | slips.Course
+    | slips.Namesake
     | strays.Hole
     | strays.Stray
     | days.Series
@@ -46,6 +49,7 @@ ITEM_STEPS: dict[Step, Callable[[list[Any], Scope], None]] = {
     Step.STATEMENTS: renames.forward_statements,
     Step.VERSIONS: versions.follow_path,
     Step.SAVES: copies.merge_saves,
+    Step.EDITS: edits.publish_first_edit,
     Step.COPIES: copies.mark_copies,
     Step.BOXES: boxes.compare_in_box,
     Step.NAMES: animals.find_animals,
@@ -56,6 +60,8 @@ ITEM_STEPS: dict[Step, Callable[[list[Any], Scope], None]] = {
     Step.DAYS: days.number_series,
     Step.HOLES: strays.publish_holes,
     Step.STRAYS: strays.ask_about_strays,
+    Step.NAMESAKES: slips.publish_namesakes,
+    Step.SLIPS: slips.ask_about_slips,
 }
 TOTAL_STEPS: dict[Step, Callable[[Counter[str], Scope], None]] = {
     Step.LEVELS: factors.publish_levels,
