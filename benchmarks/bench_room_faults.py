@@ -1,10 +1,9 @@
 """How soon a hung rig or a held beam is reported, and how often a healthy one is, on labs' own files.
 
-The beam's threshold was chosen from the files of tests/real_profiles. The files of benchmarks/held_out were
-first opened for this after the rules were fixed. The rule for a hung rig was not fitted to any file, so both
-sets test it. A session is replayed as a rig that sends each event as it happens, and as one that sends once a
-trial, at each cue. A hang is put after each message from the fifth on, and a beam is left broken at about
-20 of its visits. The last rows go through a real gateway and the services, in real time and with
+Both rules' thresholds were chosen from the files of tests/real_profiles. The files of benchmarks/held_out
+played no part in that. A session is replayed as a rig that sends each event as it happens, and as one that
+sends once a trial, at each cue. A hang is put after each message from the fifth on, and a beam is left broken
+at about 20 of its visits. The last rows go through a real gateway and the services, in real time and with
 default settings.
 """
 
