@@ -66,6 +66,19 @@ class SheetDay:
                 waiting.setdefault((each.line.gateway, each.line.rig), []).append(at)
         return waiting
 
+    def line_of(self, session_id: int) -> SavedLine | None:
+        """Return the line that a session used, if any."""
+        used = zip(self.saved, self.used, strict=True)
+        return next((each for each, start in used if start and start.session_id == session_id), None)
+
+    def renamed(self, names: Mapping[int, str]) -> "SheetDay":
+        """Return the day as it is once a person has named the animals of the sessions with these ids."""
+        starts = [
+            replace(each, names=(names[each.session_id],), vouched=True) if each.session_id in names else each
+            for each in self.starts
+        ]
+        return replace(self, starts=starts)
+
     def next_in(self, place: RigAddress) -> int | None:
         """Return the place on the sheet of the line that the rig's next session will be given."""
         return next(iter(self.waiting.get(place, ())), None)

@@ -6,6 +6,7 @@ from tests.services.clock import Clock
 from tests.services.facility import running
 from tests.services.sight.labs import signed_in
 from tests.services.sources import PROFILE, live_records, medpc_file, medpc_session, named, trials
+from tests.services.storage.catalogue.lab import animal_ids, ask, correct, run, undo, upload
 
 SHEET = "storage/run-sheets/2026-03-01"
 
@@ -76,3 +77,40 @@ async def test_a_restart_that_took_the_next_line_gets_its_own_protocol_back(faci
     await facility.when(
         "storage/sessions", lambda own: own and {each["program"] for each in own} == {"FR1"}, subject="R3"
     )
+
+
+@pytest.mark.parametrize(("name", "factors"), [("R2", {"drug": "cocaine"}), ("R9", {})])
+async def test_a_session_reassigned_on_its_page_keeps_nothing_of_its_old_line(facility, name, factors):
+    made = await correct(facility, "session", session_id=1, changes={"subject": name})
+    assert await stored(facility) == (name, None, factors)
+    await undo(facility, made)
+    assert await stored(facility) == ("R1", "extinction", {"drug": "saline"})
+
+
+async def test_swapped_files_take_their_animals_lines(facility):
+    lines = [("3", "R3", {"dose": "5", "route": "ip"}), ("4", "R4", {"dose": "0"})]
+    await facility.call(
+        "PUT", SHEET, {"lines": [{"rig": r, "subject": s, "factors": f} for r, s, f in lines]}
+    )
+    await facility.save_profile("pavca", PROFILE)
+    await upload(facility, "day", run("R3"), run("R4"))
+    ids, days = await animal_ids(facility), {"since": "2026-03-01", "until": "2026-03-01"}
+    await correct(facility, "swap", subject_ids=[ids["R3"], ids["R4"]], **days)
+    found = [each for each in await facility.items("storage/sessions") if each["subject"] != "R1"]
+    assert {each["subject"]: (each["rig"], each["factors"]) for each in found} == {
+        "R3": ("4", {"dose": "5", "route": "ip"}),
+        "R4": ("3", {"dose": "0"}),
+    }
+
+
+async def test_a_start_in_the_future_is_refused(facility):
+    refusal = await ask(facility, "session", session_id=1, changes={"start": "2062-03-01T09:00:00Z"})
+    assert (refusal.status_code, "is in the future" in refusal.text) == (422, True)
+
+
+async def test_a_dose_that_is_typed_after_the_session_is_asked_about_and_can_be_given_to_it(facility):
+    line = {"rig": "Box 1", "subject": "R1", "factors": {"drug": "saline", "dose": "5"}}
+    sheet = await facility.call("PUT", SHEET, {"lines": [line]})
+    assert [(each["kind"], each["session_id"]) for each in sheet["questions"]][-1] == ("other_factors", 1)
+    assert (await say(facility, subject="R1")).status_code == 201
+    assert await stored(facility) == ("R1", "extinction", line["factors"])

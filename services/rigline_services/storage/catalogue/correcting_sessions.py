@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 
 import msgspec
 from fastapi import HTTPException
@@ -10,6 +11,7 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from rigline.errors import RiglineError
+from rigline.events.statuses import COMPLETE
 from rigline.sessions.facts import Recording
 from rigline.sessions.names import same_name
 from rigline.sessions.placements import Move
@@ -162,6 +164,13 @@ def _join(connection: AsyncConnection, targets: Sequence[_Target], request: Join
         joined = await derived_sessions(connection, [each.id for each in targets])
         if [set(session.parts) for session in joined.values()] != [set(parts)]:
             raise RiglineError("Those sessions cannot be joined. Each must directly follow the one before.")
+        starts = [each.session.start for each in in_order if each.session.status == COMPLETE]
+        if not request.far_apart and any(a and b and b - a >= SAME_SITTING for a, b in pairwise(starts)):
+            raise HTTPException(
+                409,
+                "Those sessions are complete and began over 12 hours apart, so joining them would score two "
+                "days as one. If they are one run, confirm that they are far apart.",
+            )
 
     amended = [Amended(t.id, None, t.session.subject, {"joined_as": targets[0].id}) for t in targets]
     statement = Amend(changes={parts[0]: Change()} | dict.fromkeys(parts[1:], Change(continues=True)))

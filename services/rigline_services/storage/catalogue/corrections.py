@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from fastapi import HTTPException
 from msgspec import structs
@@ -29,6 +29,7 @@ from rigline_services.storage.catalogue.moves import check_undoing, moves_in
 from rigline_services.storage.catalogue.statements import load_statements, store_statements
 from rigline_services.storage.ingest.log import UNREAD
 from rigline_services.storage.projects.names import refuse_lookalikes
+from rigline_services.storage.run_sheets.reassigning import with_new_lines
 
 
 @dataclass(slots=True)
@@ -94,6 +95,7 @@ async def record_correction(
 ) -> tuple[int, Effects]:
     """Store a correction and derive what follows. Return its id and its effects."""
     await refuse_while_upgrading(connection)
+    _refuse_future_starts(correction.statements, now)
     sight, ids = current_sight(), {each.session_id for each in correction.amended}
     found = await rows_among(connection, select(sessions.c.project), sessions.c.id, ids - {None})
     projects = {project for (project,) in found} | _projects_named(correction.statements)
@@ -120,6 +122,13 @@ async def record_correction(
         ],
     )
     return await _record(runtime, connection, real, project, actor, now)
+
+
+def _refuse_future_starts(stated: Sequence[Statement], now: datetime) -> None:
+    """A day's leeway is for a rig's clock that is set to another time zone."""
+    for change in (change for each in stated if isinstance(each, Amend) for change in each.changes.values()):
+        if change.start and change.start > now + timedelta(days=1):
+            raise RiglineError(f"The start {change.start:%Y-%m-%d %H:%M} is in the future. Check its year.")
 
 
 def _projects_named(stated: Sequence[Statement]) -> set[str]:
@@ -160,7 +169,8 @@ async def _record(
     parts = [{**own, "part": part, **values_of(each)} for part, each in enumerate(correction.amended)]
     await insert_rows(connection, amendments, parts)
     await insert_rows(connection, stated_programs, [own | values_of(each) for each in correction.programs])
-    stated = await store_statements(connection, correction_id, correction.reason, correction.statements)
+    said = await with_new_lines(connection, correction.statements, runtime.settings.time_zone)
+    stated = await store_statements(connection, correction_id, correction.reason, said)
     effects = await derive(runtime, connection, now, add=stated)
     if correction.check:
         await correction.check(effects)

@@ -63,6 +63,9 @@ class JoinSessions(_Correction):
 
     kind: Literal["join sessions"]
     session_ids: list[IdField] = Field(min_length=2, max_length=50)
+    far_apart: bool = Field(
+        False, description="Go on even if each is complete and they are of different days."
+    )
 
 
 class SplitSession(_Correction):

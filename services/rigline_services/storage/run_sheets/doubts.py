@@ -27,7 +27,10 @@ def doubted_sessions(day: SheetDay) -> Iterator[Question]:
             )
         else:
             question = (
-                _retyped(day, start, at) or _out_of_turn(day, start, at) or _restarted(day, start, before, at)
+                _retyped(day, start, at)
+                or _out_of_turn(day, start, at)
+                or _restarted(day, start, before, at)
+                or _other_factors(day, start, at)
             )
         if question:
             yield question
@@ -76,7 +79,7 @@ def _restarted(day: SheetDay, start: SessionStart, before: SessionStart | None, 
 
 
 def _other_factors(day: SheetDay, start: SessionStart, at: int | None) -> Question | None:
-    """A session that was reassigned on its page still has the factors of the line that it began under."""
+    """A session takes its line's factors when it arrives, so it lacks those that were typed afterwards."""
     if at is None:
         return None
     has = {factor_name(name): plain(level) for name, level in start.factors.items()}

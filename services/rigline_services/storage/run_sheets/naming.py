@@ -1,6 +1,5 @@
 """The correction that follows when someone at a box says which animal a session is really of."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from fastapi import HTTPException
@@ -9,11 +8,10 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from rigline.sessions.names import is_placeholder, name_key, same_name
 from rigline.sessions.sheets import FALSE_STARTS
-from rigline.sessions.statements import NO_PHASE
 from rigline_services.platform.context import Runtime
 from rigline_services.platform.paging import AnimalName, Reason, get_or_404
 from rigline_services.read_models.gateways import load_gateways
-from rigline_services.read_models.run_sheets import Rigs, SavedLine
+from rigline_services.read_models.run_sheets import Rigs
 from rigline_services.read_models.sessions import session_by_id
 from rigline_services.read_models.sheet_days import SessionStart, SheetDay
 from rigline_services.read_models.stages import present_stages
@@ -47,20 +45,16 @@ async def naming_correction(
     if not said.new:
         await _refuse_unknown(connection, day, said.subject, own.project)
     names = {session_id: said.subject} | _in_exchange(day, own, said, runtime.now())
-    starts = [
-        replace(each, names=(names[each.session_id],), vouched=True) if each.session_id in names else each
-        for each in day.starts
-    ]
-    corrected, stages, parts = replace(day, starts=starts), await present_stages(connection), []
+    corrected, stages, parts = day.renamed(names), await present_stages(connection), []
     programs = {each.session_id: each.program for each in day.starts}
     for each, name in names.items():
-        old, new = _line_of(day, each), _line_of(corrected, each)
+        old, new = day.line_of(each), corrected.line_of(each)
         # The protocol is what the box ran, whoever was in it, so only a missing one is filled in.
         program = new.protocol_at(stages.get(name_key(name), ())) if new and not programs[each] else None
         if each == session_id and old and not own.is_of(name):
             listed = old.protocol_at(stages.get(name_key(old.line.subject), ()))
             program = (_interrupted_program(day, own, name) if own.program == listed else None) or program
-        changes = _amendment(name, old, new, program)
+        changes = Amendment(subject=name, program=program) if program else Amendment(subject=name)
         request = AmendSession(kind="session", session_id=each, changes=changes, reason=said.reason)
         parts.append(await correction_of_sessions(connection, request))
     # A confirmation changes no session, but answers the guard, so it is not checked for an effect.
@@ -129,19 +123,3 @@ def _interrupted_program(day: SheetDay, own: SessionStart, name: str) -> str | N
     if earlier and earlier[-1].status in FALSE_STARTS and earlier[-1].is_of(name):
         return earlier[-1].program
     return None
-
-
-def _amendment(name: str, old: SavedLine | None, new: SavedLine | None, program: str | None) -> Amendment:
-    """Return the changes that take away what the old line gave a session, and give it the new line's."""
-    factors: dict[str, str | None] = dict.fromkeys(old.line.factors if old else ())
-    factors |= new.line.factors if new else {}
-    details = {"subject": name, "factors": factors, "phase": new and new.line.phase, "program": program}
-    changes = Amendment.model_validate({key: each for key, each in details.items() if each})
-    if old and old.line.phase and not changes.phase:
-        return changes.model_copy(update={"phase": NO_PHASE})
-    return changes
-
-
-def _line_of(day: SheetDay, session_id: int) -> SavedLine | None:
-    used = zip(day.saved, day.used, strict=True)
-    return next((each for each, start in used if start and start.session_id == session_id), None)

@@ -129,6 +129,8 @@ async def test_an_interrupted_run_is_measured_as_one_and_can_be_split_and_joined
     assert [row["trials"] for row in rows] == [25, 12, 13, 25]
     ids = [row["session_id"] for row in rows]
     assert (await ask(lab, "join sessions", session_ids=[ids[0], ids[2]])).status_code == 422
+    assert (await ask(lab, "join sessions", session_ids=ids[2:])).status_code == 409
+    await undo(lab, await correct(lab, "join sessions", session_ids=ids[2:], far_apart=True))
     again = await correct(lab, "join sessions", session_ids=ids[1:3])
     assert await session_id(lab, "R1", 2) == joined
     for made in (again, split):

@@ -2,6 +2,8 @@
 
 import { all } from "../api.js";
 import { choice, field, row } from "../ui/controls.js";
+import { agreed, onThisPage } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
 import { clock, roomTime, withOffset, words } from "../ui/format.js";
 import { hint } from "../ui/layout.js";
 import { user } from "../user.js";
@@ -117,7 +119,16 @@ function joinButton(session) {
   };
   return correctionButton("Join", fields, async ({ reason, other }) => {
     const ids = [session.id, Number(other)];
-    const said = await correct({ kind: "join sessions", session_ids: ids, reason });
+    const said = await join({ kind: "join sessions", session_ids: ids, reason });
     return [said, ids[1] < session.id && `/sessions/${other}`];
   });
+}
+
+/** The API refuses to join two days' complete sessions until the request says that it is meant. */
+async function join(request) {
+  const outcome = await onThisPage(correct(request).catch((error) => error));
+  if (!(outcome instanceof Error)) return outcome;
+  if (!outcome.message.endsWith("far apart.")) throw outcome;
+  await agreed("They are of different days", h("p", outcome.message), "Join them");
+  return correct({ ...request, far_apart: true });
 }
