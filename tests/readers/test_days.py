@@ -53,6 +53,15 @@ def test_a_days_times_count_from_its_start_and_a_later_copy_replaces_an_earlier(
     assert not any(each.questions for each in found)
 
 
+@pytest.mark.parametrize(("resumed", "statuses"), [(25.5, ["complete"]), (28, ["cut_off"] * 2)])
+def test_a_day_on_which_the_feeder_began_a_new_file_counts_if_the_two_cover_it(tmp_path, resumed, statuses):
+    for name, hours in (("00", (0, 23, 25)), ("01", (resumed, 40, 47))):
+        (tmp_path / f"FED{name}.csv").write_bytes(fed3([(each * HOUR, "lick") for each in hours], "1"))
+    second_day = [each for each in sessions_of(tmp_path, BY_DAY) if each.start.day == 5]
+    assert [each.status for each in second_day] == statuses
+    assert sum(len(each.events.times_of("left_poke")) for each in second_day) == 4
+
+
 def test_a_day_with_no_poke_counts_as_none(tmp_path):
     (tmp_path / "fed.csv").write_bytes(fed3([(hours * HOUR, "lick") for hours in (0, 60, 75)], "1"))
     sessions = analyze("operant", tmp_path, profile=parse_profile(BY_DAY, "p")).study.sessions

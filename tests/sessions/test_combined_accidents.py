@@ -251,3 +251,12 @@ def test_a_doubtful_name_keeps_the_day_though_the_animals_next_session_was_cut_o
     present, absent = squad(["R2", "R3"], range(4, 8)), squad(["R4", "R5"], [4, 5, 7])
     own = [*squad(["R1"], [4, 5]), file("R-1", 6), file("R1", 7, ending="cut_off")]
     assert numbers(account(present, absent, own), "R4") == [1, 2, 4]
+
+
+def test_a_track_and_its_filtered_copy_count_once():
+    pair = [file("M1", None, path=f"M1DLC{end}.csv", data=end or "raw") for end in ("", "_filtered")]
+    found = account(pair)
+    assert (sorted(status for *_, status in rows(found)), kinds(found)) == (
+        ["complete", "duplicate"],
+        ["versions"],
+    )

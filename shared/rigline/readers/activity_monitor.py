@@ -19,6 +19,8 @@ from rigline.tables.delimited import with_line_feeds
 from rigline.text.files import check_count
 
 _TITLE = re.compile(r"^[ \t\"]*activity summary\b", re.IGNORECASE | re.MULTILINE)
+_ZONE_TITLE = re.compile(r"^[ \t\"]*zone summary\b", re.IGNORECASE | re.MULTILINE)
+_ZONES_UNREAD = "The file also holds a zone summary, which is not read. Give its times as a table."
 _FACT = re.compile(r"^ *([A-Za-z][^:\n]{2,40}?) *:(?: (.*))?$", re.MULTILINE)
 _TABLE = re.compile(r"^(.*)\n(.*)\n *=+(?: +=+)+ *\n((?: *\d.*(?:\n|\Z))*)", re.MULTILINE)
 _WHOLE_TIME = re.compile(r":\d\d[.,]\d\d$")
@@ -57,7 +59,9 @@ class ActivityMonitorReader(Reader):
 
     def parse(self, data: bytes, source: str) -> list[FileRecording]:
         text = with_line_feeds(file_text(data, source)).replace("\t", " ")
-        summaries = _TITLE.split(text)[1:]
+        # A zone summary has facts and tables of the same names, which must not pass for a whole session's.
+        summaries = [_ZONE_TITLE.split(each, maxsplit=1)[0] for each in _TITLE.split(text)[1:]]
+        doubts = (_ZONES_UNREAD,) if _ZONE_TITLE.search(text) else ()
         check_count(len(summaries), MAX_SESSIONS, "sessions", source)
         facts = [
             {name.lower(): field_text(value) for name, value in _FACT.findall(each)} for each in summaries
@@ -65,14 +69,22 @@ class ActivityMonitorReader(Reader):
         dates = [each["start date"] for each in facts if each.get("start date")]
         recordings: list[FileRecording] = []
         for number, (summary, own) in enumerate(zip(summaries, facts, strict=True), 1):
-            recording = self._recording(summary, own, choose_order(dates, ""), source, f"summary {number}")
+            order, place = choose_order(dates, ""), f"summary {number}"
+            recording = self._recording(summary, own, order, source, place, doubts=doubts)
             if is_assumed(dates, "") and (other := read_span(own, "dmy")[0]) != recording.header.start:
                 recording.start_if_day_first = other
             recordings.append(recording)
         return recordings
 
     def _recording(
-        self, summary: str, facts: Mapping[str, str], order: DateOrder | None, source: str, place: str
+        self,
+        summary: str,
+        facts: Mapping[str, str],
+        order: DateOrder | None,
+        source: str,
+        place: str,
+        *,
+        doubts: tuple[str, ...],
     ) -> SampledRecording:
         times, columns = _blocks(summary, source, place)
         if len(times):
@@ -94,6 +106,7 @@ class ActivityMonitorReader(Reader):
             rig=facts.get("chamber number") or None,
             start=read_span(fields, order)[0] if order else None,
             fields=fields | {"format": self.name, "unit": "s"},
+            doubts=doubts,
         )
         ending = _ending(facts, times)
         return SampledRecording(

@@ -16,7 +16,7 @@ from rigline.readers.listed import EventLog, ListedRecording
 from rigline.text.files import check_count
 
 _DAY = 86_400
-_WHOLE_DAY = 23 * 3_600
+WHOLE_DAY = 23 * 3_600
 """A file's first and last rows are the animal's, and so lie some way from when it was switched on and off."""
 
 
@@ -43,7 +43,7 @@ def _days(whole: ListedRecording, start: datetime, day_starts: time) -> Iterator
     fields = {name: text for name, text in whole.header.fields.items() if not name.startswith("start ")}
     for day, log in enumerate(_logs(whole, [first + _DAY * day for day in range(count + 1)])):
         since, until = max(first + day * _DAY, 0), min(first + (day + 1) * _DAY, last)
-        is_part = until - since < _WHOLE_DAY
+        is_part = until - since < WHOLE_DAY
         doubts = (f"The file covers {(until - since) / 3_600:.1f} h of this day.",) if is_part else ()
         header = replace(
             whole.header,

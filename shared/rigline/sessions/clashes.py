@@ -6,12 +6,15 @@ from msgspec.structs import replace
 
 from rigline.events.statuses import COMPLETE
 from rigline.sessions.asking import amending, confirming, described, question
+from rigline.sessions.facts import Recording
 from rigline.sessions.linking import in_two_boxes
 from rigline.sessions.names import box_name
 from rigline.sessions.runs import Run, much_alike, own_status
 from rigline.sessions.scopes import Scope
 from rigline.sessions.statements import Change
 
+FILTERED = "_filtered.csv"
+"""How the name ends of the smoothed copy that DeepLabCut saves beside a track."""
 _NEIGHBOURS = 4
 """A run is compared with this many before it, so that many on one date do not cost their square."""
 _CHOSEN, _TURNED_DOWN = Change(chosen=True), Change(chosen=False)
@@ -48,12 +51,18 @@ def _are_versions(one: Run, other: Run) -> bool:
     ours, theirs = one.recording, other.recording
     if ours.live or theirs.live or one.flag("separate") or other.flag("separate"):
         return False
+    if ours.source != theirs.source and ours.rig == theirs.rig and _unfiltered(ours) == _unfiltered(theirs):
+        return True
     claims = {(each.start, each.day, each.program, box_name(each.rig or "")) for each in (ours, theirs)}
     if len(claims) > 1:
         return False
     if ours.source == theirs.source or ours.end != theirs.end:
         return False
     return ours.timed or ((ours.start is not None or ours.day is not None) and much_alike(ours, theirs))
+
+
+def _unfiltered(recording: Recording) -> str:
+    return recording.source.replace(FILTERED, ".csv")
 
 
 def _choose_version(one: Run, other: Run, scope: Scope) -> tuple[Run, Run]:

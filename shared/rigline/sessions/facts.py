@@ -1,6 +1,6 @@
 """What rigs recorded, in summary. With people's statements, these are all that sessions follow from."""
 
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Literal
 
 from msgspec import field
@@ -60,6 +60,8 @@ class Recording(Record, frozen=True, kw_only=True):
     """Whether the events include the animal's responses. None if their names do not tell."""
     restart_resets: bool = False
     """Whether the task begins afresh when it is restarted, as a progressive ratio does."""
+    feeder_day: date | None = None
+    """If its profile has `day_starts`, the date on which the day that it belongs to began."""
 
     data: str | None = None
     """A fingerprint of the data without the header."""

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from rigline.readers.days import WHOLE_DAY
 from rigline.sessions.asking import amending, length, question, when
 from rigline.sessions.lengths import unbroken_length
 from rigline.sessions.linking import in_two_boxes
@@ -14,6 +15,7 @@ from rigline.sessions.scopes import Scope
 from rigline.sessions.statements import Change
 
 _FALSE_START = 0.05
+_DAY = 86_400
 
 
 def group_parts(runs: Sequence[Run], scope: Scope) -> list[list[Run]]:
@@ -47,6 +49,8 @@ def _may_continue(earlier: Run, later: Run) -> bool:
         return False
     at_once = earlier.span and later.span and later.span[0] < earlier.span[1] and in_two_boxes(earlier, later)
     days = {earlier.recording.day, later.recording.day} - {None}
+    if earlier.recording.feeder_day != later.recording.feeder_day:
+        return False
     return not at_once and len(days) < 2 and earlier.recording.ending != "finished"
 
 
@@ -82,6 +86,9 @@ def _split(stretch: list[Run], scope: Scope) -> list[list[Run]]:
 
 def _make_one(pieces: Sequence[Sequence[Run]], usual: float) -> bool:
     lengths = [sum(run.recording.duration for run in piece) for piece in pieces]
+    if pieces[0][0].recording.feeder_day:
+        # A feeder that is switched off and on begins a new file, at any hour of its day.
+        return max(lengths) < WHOLE_DAY <= sum(lengths) <= _DAY
     running = pieces[-1][-1].recording.ending == "running"
     short = lengths[0] >= _FALSE_START * usual and max(lengths) < LEAST_SHARE * usual
     return short and not running and LEAST_SHARE * usual <= sum(lengths) <= MOST_SHARE * usual

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from datetime import datetime, timezone
+from datetime import date, datetime, time, timedelta, timezone
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
@@ -130,6 +130,7 @@ def _from_header(
         end=_with_offset(header_span(profile, header)[1]),
         other_start=_with_offset(day_first and localize(profile, day_first)),
         day=claims.day,
+        feeder_day=_feeder_day(claims.start, profile.day_starts),
         phase=claims.phase,
         factors=dict(claims.factors),
         ending=ending,
@@ -140,6 +141,12 @@ def _from_header(
         open_ended=recording.open_ended,
     )
     return with_profile_rules(found, profile)
+
+
+def _feeder_day(start: datetime | None, day_starts: time | None) -> date | None:
+    if start is None or day_starts is None:
+        return None
+    return start.date() - timedelta(days=start.time() < day_starts)
 
 
 def _with_offset(moment: datetime | None) -> datetime | None:

@@ -1,5 +1,6 @@
 """Instruments' files are stored and measured as any other session is."""
 
+from tests.readers.instruments import activity_monitor, fed3
 from tests.readers.samples import SAMPLES, bpod
 from tests.readers.test_own_tables import OWN, OWN_TABLE, workbook
 
@@ -41,3 +42,35 @@ async def test_two_saves_of_a_mat_file_are_read_and_compared_away_from_the_rigs(
     assert len(await lab.items("storage/sessions")) == 1
     assert await lab.items("storage/questions") == []
     assert not parsed_here
+
+
+async def test_a_feeders_growing_file_is_a_session_for_each_day(lab):
+    async def pokes(count):
+        rows = await lab.when("measures/sessions", lambda items: len(items) == count)
+        return sorted((each["session"], each["status"], each["left_poke_count"]) for each in rows)
+
+    # The file starts at 09:00, so the second day starts 22 hours in.
+    events = [(hours * 3_600, "lick") for hours in (0, 5, 22, 23, 45, 50, 69, 71)]
+    whole = 'format = "fed3"\nsubject = { field = "box" }\n'
+    await lab.save_profile("feeder", whole)
+    await lab.upload("FED001.CSV", fed3(events[:4], "1"))
+    assert await pokes(1) == [(1, "complete", 4)]
+    await lab.save_profile("feeder", whole + 'day_starts = "07:00"')
+    assert await pokes(2) == [(1, "cut_off", 2), (2, "cut_off", 2)]
+    await lab.upload("FED001.CSV", fed3(events, "1"))
+    await lab.upload("copy/FED001.CSV", fed3(events[:6], "1"))
+    assert await pokes(4) == [(1, "cut_off", 2), (2, "complete", 3), (3, "complete", 2), (4, "cut_off", 1)]
+    assert await lab.items("storage/questions") == []
+    await lab.save_profile("feeder", whole)
+    assert await pokes(1) == [(1, "complete", 8)]
+
+
+async def test_a_zone_summary_is_named_and_never_taken_for_the_session_before_it(lab):
+    await lab.save_profile("activity", PROFILES["activity"])
+    blocks = [(60 * minute, "") for minute in range(1, 6)]
+    zones = activity_monitor(blocks, "B", units="In").replace(b"Activity Summary", b"Zone Summary")
+    await lab.upload("both", activity_monitor(blocks, "A") + zones)
+    [session] = await lab.when("measures/sessions", 1)
+    assert (session["subject"], session["distance"]) == ("A", 502.5)
+    assert "zone summary, which is not read" in session["note"]
+    assert "zone summary" in (await lab.upload("zones", zones))["reason"]
