@@ -68,6 +68,10 @@ class _Check:
 
     def _check_animal(self, animal: Animal) -> None:
         ids = {each for each, name in self._names.items() if animal.is_called(*name)}
+        if not ids and all(
+            "mistyped name" in each.story or self._arrived[each] < 1 for each in animal.sessions
+        ):
+            return  # Until it has run under its own name, nothing can show that another is a slip.
         about = [question for question in self._questions if ids.intersection(question.subject_ids)]
         # A question whether two animals are one is about all that counts for the wrong one of them.
         namesakes = {each for q in about if q.kind == "near_name" for each in q.subject_ids}

@@ -10,16 +10,19 @@ from faults.month.world import World
 
 _HIDDEN_A_DAY = 2
 """More animals than this, absent or misrecorded on one date, would make it no day of their squad's."""
+_SLIPS_ALONE = 0.3
+"""The chance of a slip in a make-up session, where no squad shows who is missing."""
 
 
 def run_day(world: World, lab: Lab, day: date, rate: float) -> None:
     """Run a lab's animals on a working day. `rate` is the chance of each accident being drawn."""
     dice = world.dice
     lab.dates.append(day)
+    unlucky = dice.sample(lab.animals, _HIDDEN_A_DAY)
     # An animal that is not seen on the first day is, by the documented rule, in a squad of its own.
-    unlucky = dice.sample(lab.animals, _HIDDEN_A_DAY if len(lab.dates) > 1 else 0)
+    accidents = _HIDING if len(lab.dates) > 1 else [_mistyped]
     for animal in lab.animals:
-        hiding = dice.choice(_HIDING) if animal in unlucky and dice.random() < rate else None
+        hiding = dice.choice(accidents) if animal in unlucky and dice.random() < rate else None
         if hiding is _missed_day:
             world.note("missed day")
             continue
@@ -40,7 +43,8 @@ def make_up(world: World, lab: Lab, day: date) -> None:
     if behind := [animal for animal in lab.animals if len(animal.sessions) < len(lab.dates)]:
         take = world.run(world.dice.choice(behind), day)
         world.note("make-up session", take.session)
-        world.send(world.record(take))
+        if not (world.dice.random() < _SLIPS_ALONE and _mistyped(world, take)):
+            world.send(world.record(take))
 
 
 def _record(world: World, take: Take, rate: float = 0.5) -> bool:
@@ -81,7 +85,8 @@ def _mistyped(world: World, take: Take) -> bool:
     world.note("mistyped name", take.session)
     number = animal.label[1:]
     slips = f"R-{number}", number, f"RR{number}", f"E{number}", f"R{number}.", f"R{number}b"
-    return _record(world, replace(take, name=world.dice.choice(slips)))
+    doubled = animal.label + number[-1]
+    return _record(world, replace(take, name=world.dice.choice([*slips, doubled])))
 
 
 def _mates_name(world: World, take: Take) -> bool:
