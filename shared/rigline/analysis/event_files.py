@@ -9,6 +9,7 @@ from rigline.events import Events
 from rigline.events.statuses import COMPLETE
 from rigline.profiles.tasks import HOW_TO_JOIN
 from rigline.readers.contract import FileRecording
+from rigline.sessions.clashes import FILTERED
 from rigline.sessions.local import UNNAMED, FoundRecording, LocalFiles
 from rigline.sessions.printing import question_texts
 from rigline.sessions.results import Account, Question, Session
@@ -19,7 +20,6 @@ from rigline.text.wording import counted, some_of
 
 OPEN_QUESTION = "Open question:"
 _MOST_QUESTIONS = 12
-_FILTERED = "_filtered.csv"
 
 
 class OpenQuestionsError(RiglineError):
@@ -84,13 +84,13 @@ class EventFiles:
         return list(self.account.sessions.values())
 
     def _refuse_filtered_twins(self) -> None:
-        """DeepLabCut saves a smoothed copy beside a track. Neither has a date, so both would count."""
+        """DeepLabCut saves a smoothed copy beside a track. A folder of both is refused at once."""
         sources = {found.summary.source for found in self.local.found.values()}
         for source in sorted(sources):
-            if source.endswith(_FILTERED) and (raw := source.removesuffix(_FILTERED) + ".csv") in sources:
+            if source.endswith(FILTERED) and (raw := source.removesuffix(FILTERED) + ".csv") in sources:
                 raise RiglineError(
                     f"{source} is a filtered copy of {raw}, so the session would count twice. "
-                    f"Give only one of each pair, as with *{_FILTERED}."
+                    f"Give only one of each pair, as with *{FILTERED}."
                 )
 
     @property
