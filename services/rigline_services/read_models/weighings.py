@@ -1,7 +1,7 @@
 """Animals' daily weights, water and food."""
 
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel
@@ -69,19 +69,16 @@ def weighings_by_animal(wanted: WeightFilter) -> RowQuery[Weighing]:
     return _matching(wanted).order_by(_entry.project, _entry.subject, _entry.date, _entry.id)
 
 
-def last_weighings(before: dt.date) -> RowQuery[Weighing]:
-    """Return the query for each animal's latest entry with a weight before a day."""
-    other = weighings.alias().c
-    latest = (
-        select(other.subject_id, func.max(other.date).label("date"))
-        .where(other.weight.is_not(None), other.withdrawn_at.is_(None), other.date < before)
-        .group_by(other.subject_id)
-        .subquery()
-    )
-    same = (latest.c.subject_id == _entry.subject_id) & (latest.c.date == _entry.date)
-    return (
-        select_as(Weighing, weighings).join_from(weighings, latest, same).where(_entry.withdrawn_at.is_(None))
-    )
+async def load_last_weighings(
+    connection: AsyncConnection, animal_ids: Collection[int], before: dt.date
+) -> dict[int, Weighing]:
+    """Return, by id, each of these animals' latest entry with a weight before a day, if it has one."""
+    weighed = _entry.weight.is_not(None), _entry.withdrawn_at.is_(None), _entry.date < before
+    latest = select(_entry.subject_id, func.max(_entry.date)).where(*weighed).group_by(_entry.subject_id)
+    days = {row[0]: row[1] for row in await rows_among(connection, latest, _entry.subject_id, animal_ids)}
+    query = select_as(Weighing, weighings).where(*weighed, _entry.date.in_(set(days.values())))
+    entries = await query.among(connection, _entry.subject_id, days)
+    return {entry.subject_id: entry for entry in entries if entry.date == days[entry.subject_id]}
 
 
 def weighings_by_id(ids: Sequence[int]) -> RowQuery[Weighing]:

@@ -93,6 +93,13 @@ async def load_lives(connection: AsyncConnection, animal_ids: Collection[int]) -
     return {animal: Life(own) for animal, own in events.items()}
 
 
+async def load_gone_before(connection: AsyncConnection, day: dt.date) -> set[int]:
+    """Return the ids of the animals that had left or died before a day, and had not come back."""
+    departures = select(_life.subject_id).where(_life.event["kind"].as_string().in_(("left", "died")))
+    lives = await load_lives(connection, set(await connection.scalars(departures)))
+    return {animal for animal, life in lives.items() if life.gone_before(day)}
+
+
 async def load_departed(
     connection: AsyncConnection, names: Collection[str], day: dt.date
 ) -> dict[tuple[str | None, str], Standing]:

@@ -30,12 +30,13 @@ from rigline_services.platform.paging import (
     get_or_404,
 )
 from rigline_services.read_models.names import name_animals
-from rigline_services.read_models.weighings import WeightFilter, last_weighings, weighings_by_day
+from rigline_services.read_models.weighings import WeightFilter, load_last_weighings, weighings_by_day
 from rigline_services.read_models.welfare import (
     DatedEvent,
     animals_in_care,
     dated_events,
     load_care,
+    load_gone_before,
     load_lives,
 )
 from rigline_services.schema.storage.husbandry import life_events
@@ -141,15 +142,17 @@ async def list_welfare(
     day = date or now.date()
     wanted = WeightFilter(subject_id=subject_id, project=project, cohort=cohort, since=day, until=day)
     async with runtime.db.read() as connection:
-        animals = await animals_in_care(wanted).all(connection)
-        care = await load_care(connection, {animal.id: animal.project for animal in animals}, day, day, now)
-        animals = [animal for animal in animals if absent or not care.lives[animal.id].gone_before(day)]
+        gone = set() if absent else await load_gone_before(connection, day)
+        animals = [each for each in await animals_in_care(wanted).all(connection) if each.id not in gone]
         animals.sort(key=lambda animal: (natural_key(animal.name), animal.id))
         shown = animals[paging.offset :][: paging.limit]
-        entries = {row.subject_id: row for row in await weighings_by_day(wanted).all(connection)}
-        before = last_weighings(before=day)
-        weighed = await before.among(connection, before.selected_columns.subject_id, [a.id for a in shown])
-        last = {row.subject_id: row for row in await judge_all(connection, weighed, now)}
+        projects = {animal.id: animal.project for animal in shown}
+        care = await load_care(connection, projects, day, day, now)
+        of_day = weighings_by_day(wanted)
+        entered = await of_day.among(connection, of_day.selected_columns.subject_id, projects)
+        entries = {row.subject_id: row for row in entered}
+        weighed = await load_last_weighings(connection, projects, before=day)
+        last = {row.subject_id: row for row in await judge_all(connection, [*weighed.values()], now)}
     days = []
     for animal in shown:
         standing, entry = care.lives[animal.id].on(day), entries.get(animal.id)

@@ -12,8 +12,13 @@ from rigline.alerts.weights import unlike_others, unlikely_intake, unlikely_weig
 from rigline.welfare.baselines import body_weight
 from rigline.welfare.events import UNITS
 from rigline_services.read_models.names import name_animals
-from rigline_services.read_models.weighings import Weighing, WeightFilter, last_weighings, weighings_by_day
-from rigline_services.read_models.welfare import load_lives
+from rigline_services.read_models.weighings import (
+    Weighing,
+    WeightFilter,
+    load_last_weighings,
+    weighings_by_day,
+)
+from rigline_services.read_models.welfare import animals_in_care, load_lives
 from rigline_services.storage.husbandry.weighings import AMOUNTS, WeighingEntry, already_entered
 
 _Cause = Literal["entered", "unlikely", "gone"]
@@ -43,11 +48,11 @@ async def screen(
     for entry in entries:
         if entry.subject_id in animals:
             by_day[entry.date or today].append(entry)
-    held = []
+    held, everyone = [], [each.id for each in await animals_in_care(WeightFilter()).all(connection)]
     for day, own in by_day.items():
         stored = await weighings_by_day(WeightFilter(since=day, until=day)).all(connection)
         entered = {row.subject_id: row for row in stored}
-        last = {row.subject_id: row for row in await last_weighings(before=day).all(connection)}
+        last = await load_last_weighings(connection, everyone, before=day)
         # A weight that is sent now may be the slip, so intake is judged by a stored one where there is one.
         known = {entry.subject_id: entry.weight for entry in own}
         known |= {row.subject_id: row.weight for row in (*last.values(), *stored) if row.weight}
