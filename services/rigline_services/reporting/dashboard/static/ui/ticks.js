@@ -25,10 +25,13 @@ export function tickChart(rows, { from, to, width, left, step, marks = [], title
     ];
   };
   const shown = marks.filter(({ time }) => inView(time));
-  const mark = ({ time, name }) => [
-    svg("line", { x1: x(time), x2: x(time), y1: 14, y2: bottom }),
-    shown.length <= 25 && label(name, { x: x(time), y: 10 }),
-  ];
+  let lastNamed = -Infinity;
+  const mark = ({ time, name }) => {
+    const hasRoom = x(time) - lastNamed >= (String(name).length + 1) * LETTER;
+    if (hasRoom) lastNamed = x(time);
+    const line = svg("line", { x1: x(time), x2: x(time), y1: 14, y2: bottom });
+    return [line, hasRoom && label(name, { x: x(time), y: 10 })];
+  };
   const ticks = [0, 1, 2, 3, 4, 5].map((n) => from + (n * (to - from)) / 5);
   return svg(
     "svg",
