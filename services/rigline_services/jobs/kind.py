@@ -47,6 +47,8 @@ class JobKind:
     """What the bundle of a frozen job says it is. A report has no bundle."""
     check_settings: Callable[[StudyRequest, Mapping[str, object]], None] | None = None
     """Raises `RiglineError` if the task settings of the request's sessions leave nothing to do."""
+    first_part: Callable[[StudyData], Compute | None] = lambda _: None
+    """Gives what computes a part of the result that can be shown while the job runs, if there is one."""
 
     @property
     def service(self) -> str:

@@ -85,13 +85,15 @@ async def describe_job(runtime: Runtime, kind: JobKind, job_id: int) -> Job:
     return Job(**values_of(job), outputs=await _output_names(runtime, kind, job_id), frozen=frozen)
 
 
-async def when_finished(runtime: Runtime, kind: JobKind, job_id: int, seconds: float) -> Job:
-    """Return a job once it has ended, or as it stands after `seconds`."""
+async def when_finished(
+    runtime: Runtime, kind: JobKind, job_id: int, seconds: float, *, early: bool = False
+) -> Job:
+    """Return a job once it has ended, or as it stands after `seconds`. With `early`, a first part will do."""
     deadline = asyncio.get_running_loop().time() + seconds
     with runtime.changes.listen(kind.service) as changed:
         while True:
             job = await describe_job(runtime, kind, job_id)
             left = deadline - asyncio.get_running_loop().time()
-            if job.state not in UNFINISHED or left <= 0:
+            if job.state not in UNFINISHED or (early and job.provenance) or left <= 0:
                 return job
             await wait_for(changed, min(left, 1))

@@ -36,6 +36,7 @@ from rigline_services.schema.jobs import UNFINISHED
 from rigline_services.sight import seeing
 
 Wait = Annotated[float, Query(ge=0, le=300, description="Seconds to wait for the job to finish.")]
+Early = Annotated[bool, Query(description="Stop waiting as soon as a report has its opening.")]
 
 
 @dataclass(frozen=True)
@@ -74,9 +75,11 @@ def job_routes(kind: JobKind, path: str) -> APIRouter:
         return await paging.rows(runtime.db, query.where(*wanted).order_by(job.id.desc()))
 
     @router.get("/{job_id}")
-    async def get_job(runtime: CurrentRuntime, _: Viewer, job_id: Id, wait: Wait = 0) -> Job:
+    async def get_job(
+        runtime: CurrentRuntime, _: Viewer, job_id: Id, wait: Wait = 0, early: Early = False
+    ) -> Job:
         """One job, with its progress or its outputs."""
-        return await when_finished(runtime, kind, job_id, wait)
+        return await when_finished(runtime, kind, job_id, wait, early=early)
 
     @router.get("/{job_id}/changes")
     async def get_changes(runtime: CurrentRuntime, _: Viewer, job_id: Id) -> InputChanges:

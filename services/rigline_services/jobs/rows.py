@@ -41,7 +41,10 @@ class ReportOpening(TypedDict):
 
 @with_config(ConfigDict(extra="allow"))
 class Provenance(TypedDict):
-    """What a finished job was made from. Only a report has `opening`, `results` and `figures`."""
+    """What a finished job was made from. Only a report has `opening`, `results` and `figures`.
+
+    A report that is still running may already have its `opening`, with the figures on it.
+    """
 
     animals: int
     sessions: int

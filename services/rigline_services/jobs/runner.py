@@ -6,11 +6,13 @@ import time
 from multiprocessing.connection import Connection
 
 from prometheus_client import Gauge
-from sqlalchemy import Update, select
+from sqlalchemy import Update, null, select
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from rigline.errors import RiglineError
 from rigline.runs.inputs import code_of
 from rigline_services.jobs.blinded import sight_of_job
+from rigline_services.jobs.computing import Outputs
 from rigline_services.jobs.history import pack_inputs
 from rigline_services.jobs.kind import REBUILD, Compute, JobKind, JobResult
 from rigline_services.jobs.rows import StoredJob, stored_jobs
@@ -38,19 +40,18 @@ class _CancelledError(Exception):
 def job_loops(runtime: Runtime, kind: JobKind, *, in_process: bool = False) -> dict[str, Loop]:
     """Return the loops that run a service's jobs.
 
-    Each has a worker of its own, so a long job delays no measures, and cancelling ends only that job.
+    Each job has a worker to itself, so a long job delays no measures, and cancelling ends only that job.
     `in_process` does without workers, which only a command that serves nothing else should.
     """
-    runners = [_Runner(kind, Threads(1) if in_process else runtime.new_workers(1)) for _ in range(_AT_ONCE)]
+    runner = _Runner(kind, [Threads(1) if in_process else runtime.new_workers(1) for _ in range(_AT_ONCE)])
     return {
-        f"jobs {n}": sweep(runtime, each.run_one, kind.service, "measures")
-        for n, each in enumerate(runners, 1)
+        f"jobs {n + 1}": sweep(runtime, runner.run_one, kind.service, "measures") for n in range(_AT_ONCE)
     }
 
 
 class _Runner:
-    def __init__(self, kind: JobKind, worker: Workers) -> None:
-        self._kind, self._worker, self._jobs = kind, worker, kind.tables.jobs
+    def __init__(self, kind: JobKind, workers: list[Workers]) -> None:
+        self._kind, self._idle, self._jobs = kind, workers, kind.tables.jobs
 
     async def run_one(self, runtime: Runtime) -> bool:
         """Work on the next job, and return whether there was one. People's requests go before the night's."""
@@ -72,14 +73,16 @@ class _Runner:
             if job.cancel:
                 raise _CancelledError
             data = await self._load(runtime, job)
-            await self._update(runtime, job, state="running", progress=None, inputs=data.fingerprint)
-            await self._finish(runtime, job, data, *await self._compute(runtime, job, data))
+            await self._update(
+                runtime, job, state="running", progress=None, provenance=null(), inputs=data.fingerprint
+            )
+            await self._work(runtime, job, data)
         except NotMeasuredYetError as error:
             if job.progress != (progress := {"stage": str(error), "done": 0, "total": 0}):
                 await self._update(runtime, job, progress=progress)
             return False
         except _CancelledError:
-            await self._update(runtime, job, state="cancelled", finished_at=runtime.now())
+            await self._end(runtime, job, state="cancelled")
         except DATABASE_DOWN:
             raise
         except FAILURES as error:
@@ -88,7 +91,7 @@ class _Runner:
                 await self._update(runtime, job, attempts=job.attempts + 1)
             else:
                 cause = explain(error, f"A job on {job.paradigm}")
-                await self._update(runtime, job, state="failed", error=cause, finished_at=runtime.now())
+                await self._end(runtime, job, state="failed", error=cause)
         return True
 
     async def _load(self, runtime: Runtime, job: StoredJob) -> StudyData:
@@ -100,9 +103,25 @@ class _Runner:
                 data.earlier_fits = await load_fit_outputs(connection, data.fingerprint)
         return data
 
-    async def _compute(self, runtime: Runtime, job: StoredJob, data: StudyData) -> tuple[JobResult, bytes]:
+    async def _work(self, runtime: Runtime, job: StoredJob, data: StudyData) -> None:
+        # The worker that was used last is the likeliest to be running still, with its libraries loaded.
+        worker = self._idle.pop()
+        try:
+            if job.actor != REBUILD and (first_part := self._kind.first_part(data)):
+                part, _ = await self._compute(runtime, job, data, worker, first_part)
+                async with runtime.db.write(self._kind.service) as connection:
+                    await self._store(connection, job, part.outputs, provenance=part.provenance)
+                runtime.changes.announce(self._kind.service)
+            done, inputs = await self._compute(runtime, job, data, worker, self._kind.compute)
+        finally:
+            self._idle.append(worker)
+        await self._finish(runtime, job, data, done, inputs)
+
+    async def _compute(
+        self, runtime: Runtime, job: StoredJob, data: StudyData, worker: Workers, compute: Compute
+    ) -> tuple[JobResult, bytes]:
         reports, reporter = multiprocessing.Pipe(duplex=False)
-        work = asyncio.ensure_future(self._worker.run(_compute, self._kind.compute, data, reporter))
+        work = asyncio.ensure_future(worker.run(_compute, compute, data, reporter))
         try:
             while not (await asyncio.wait([work], timeout=_POLL_SECONDS))[0]:
                 progress = None
@@ -117,7 +136,7 @@ class _Runner:
             return work.result()
         finally:
             if work.cancel():
-                self._worker.close()
+                worker.close()
             # The other end closes with its last reference: the pool's thread may still be pickling it.
             reports.close()
 
@@ -128,22 +147,33 @@ class _Runner:
         finished = {
             "state": "done",
             "inputs": data.fingerprint,
-            "provenance": provenance,
             "progress": None,
+            "finished_at": runtime.now(),
         }
         async with runtime.db.write(self._kind.service) as connection:
-            finishing = self._changing(job).values(**finished, finished_at=runtime.now())
-            if (await connection.execute(finishing)).rowcount:
-                rows = [
-                    {"job_id": job.id, "name": name, "content": content}
-                    for name, content in done.outputs.items()
-                ]
-                await insert_rows(connection, self._kind.tables.outputs, rows)
+            if await self._store(connection, job, done.outputs, provenance=provenance, **finished):
                 await insert_rows(
                     connection, self._kind.tables.inputs, [{"job_id": job.id, "content": inputs}]
                 )
                 if self._kind.on_done:
                     await self._kind.on_done(connection, job.id, data, done)
+
+    async def _end(self, runtime: Runtime, job: StoredJob, **values: object) -> None:
+        """End a job without a result, and take back any first part of one."""
+        async with runtime.db.write(self._kind.service) as connection:
+            await self._store(connection, job, {}, provenance=null(), finished_at=runtime.now(), **values)
+
+    async def _store(
+        self, connection: AsyncConnection, job: StoredJob, outputs: Outputs, **values: object
+    ) -> bool:
+        """Change a job's row and replace its outputs. Return false if it had already finished."""
+        if not (await connection.execute(self._changing(job).values(**values))).rowcount:
+            return False
+        table = self._kind.tables.outputs
+        await connection.execute(table.delete().where(table.c.job_id == job.id))
+        rows = [{"job_id": job.id, "name": name, "content": content} for name, content in outputs.items()]
+        await insert_rows(connection, table, rows)
+        return True
 
     async def _update(self, runtime: Runtime, job: StoredJob, **values: object) -> None:
         async with runtime.db.write(self._kind.service) as connection:

@@ -168,6 +168,18 @@ class Paradigm(ABC, Generic[SettingsT]):
     def report(self, study: Study[SettingsT]) -> Findings:
         """Statistics, figures and text, from a study that holds the tables of the stages above."""
 
+    def opening(self, study: Study[SettingsT]) -> Findings:
+        """The report's opening, with the sections that hold its figures, from a study that is not yet fitted.
+
+        A paradigm whose fits are slow defines this, so that a page can show the answer while they run.
+        """
+        raise RiglineError(f"{self.name} has no opening apart from its report.")
+
+    @property
+    def opens_before_fitting(self) -> bool:
+        """Whether it defines `opening`."""
+        return type(self).opening is not Paradigm.opening
+
     def simulate(self, animal: int, session: int, settings: SettingsT) -> Events | None:
         """A simulated animal's nth session (from 1), the same every time. None if there is no such task."""
         return None

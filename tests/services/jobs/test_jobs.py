@@ -1,12 +1,16 @@
 """Classification, fits and reports as durable jobs."""
 
+import asyncio
 import csv
 import io
 
 import pytest
 
 from rigline.analysis import analyze
+from rigline.errors import RiglineError
 from rigline.paradigms import PARADIGMS
+from rigline_services.jobs import runner
+from rigline_services.reporting import composing
 from tests.services.facility import PATIENCE, eventually, running
 from tests.services.sources import PROFILE, live_records, medpc_file, medpc_session, trials
 
@@ -48,10 +52,15 @@ async def test_labels_are_stored_and_carry_into_another_paradigm(any_facility):
     assert [row[label] for row in csv.DictReader(io.StringIO(subjects.text))] == CLASSES
 
 
-async def test_the_service_and_the_command_make_the_same_report(facility, tmp_path):
+async def test_the_service_and_the_command_make_the_same_report(facility, tmp_path, monkeypatch):
+    monkeypatch.setattr(composing, "FEW_SESSIONS", 20)
     await with_cohort(facility)
     await facility.job("fitting/jobs", paradigm="autoshaping")
-    report = await facility.job("reporting/reports", paradigm="autoshaping")
+    request = {"paradigm": "autoshaping"}
+    early = await facility.call("POST", "reporting/reports", request, wait=PATIENCE, early=True)
+    report = await facility.job("reporting/reports", **request)
+    assert report["provenance"]["opening"] == early["provenance"]["opening"]
+    assert not [name for name in report["outputs"] if name.startswith("opening/")]
     (tmp_path / "cohort").write_bytes(COHORT)
     (tmp_path / "pavca.toml").write_text(PROFILE)
     analyze("autoshaping", tmp_path / "cohort", profile=tmp_path / "pavca.toml").write(tmp_path / "out")
@@ -64,6 +73,32 @@ async def test_the_service_and_the_command_make_the_same_report(facility, tmp_pa
     )
     columns = (tmp_path / "out" / "sessions.csv").read_text().splitlines()[0]
     assert listed.text.startswith(columns + ",")
+
+
+async def test_a_reports_opening_comes_first_and_is_taken_back_if_the_rest_fails(facility, monkeypatch):
+    async def fail_at_the_whole_report(self, runtime, job, data, worker, compute):
+        if compute is composing.whole_report:
+            await going_on.wait()
+            raise RiglineError("The rest failed.")
+        return await original(self, runtime, job, data, worker, compute)
+
+    original, going_on = runner._Runner._compute, asyncio.Event()
+    monkeypatch.setattr(runner._Runner, "_compute", fail_at_the_whole_report)
+    monkeypatch.setattr(composing, "FEW_SESSIONS", 20)
+    await with_cohort(facility)
+    job = await facility.call(
+        "POST", "reporting/reports", {"paradigm": "autoshaping"}, wait=PATIENCE, early=True
+    )
+    opening, route = job["provenance"]["opening"], f"reporting/reports/{job['id']}"
+    assert job["state"] == "running"
+    assert "4 sign-trackers, 4 intermediates and 4 goal-trackers" in opening["answer"][0]
+    assert job["outputs"] == sorted(f"opening/{stem}.svg" for stem in opening["figures"])
+    assert "<svg" in (await facility.client.get(f"{route}/files/opening/pavca_index.svg")).text
+    assert (await facility.client.get(f"{route}/archive")).status_code == 404
+
+    going_on.set()
+    job = await facility.call("GET", route, wait=PATIENCE)
+    assert (job["state"], job["provenance"], job["outputs"]) == ("failed", None, [])
 
 
 async def test_a_requests_own_settings_rescore_but_change_no_label(facility):

@@ -79,6 +79,11 @@ class Autoshaping(Paradigm[AutoshapingSettings]):
 
         return autoshaping_findings(study)
 
+    def opening(self, study: Study[AutoshapingSettings]) -> Findings:
+        from rigline.paradigms.autoshaping.report import opening_findings
+
+        return opening_findings(study)
+
     def simulate(self, animal: int, session: int, settings: AutoshapingSettings) -> Events:
         from rigline.paradigms.autoshaping.simulation import simulate_session
 

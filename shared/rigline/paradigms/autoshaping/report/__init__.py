@@ -13,14 +13,21 @@ from rigline.report.document import Findings
 from rigline.study import Study
 
 
-def autoshaping_findings(study: Study[AutoshapingSettings]) -> Findings:
-    """The whole report on a study that has been classified and fitted."""
+def opening_findings(study: Study[AutoshapingSettings]) -> Findings:
+    """The opening and the first sections, which hold its figures. They need no fits."""
     comparisons, cautions = comparison_findings(study)
     return (
         Findings(opening=opening_of(study, comparisons, cautions))
         + phenotype_findings(study)
         + acquisition_findings(study)
         + comparisons
+    )
+
+
+def autoshaping_findings(study: Study[AutoshapingSettings]) -> Findings:
+    """The whole report on a study that has been classified and fitted."""
+    return (
+        opening_findings(study)
         + class_findings(study)
         + daily_findings(study)
         + model_findings(study)

@@ -43,12 +43,11 @@ export function reportCard(offered, selection, factors) {
   return card("Report", [chooser, place], which);
 }
 
-/** One report, with its progress until it is ready. Once it leaves the page, it is no longer waited for. */
+/** One report, which shows what it has until it is ready. Once it leaves the page, it is no longer waited for. */
 export function reportOn(request) {
   const place = slot();
-  const waiting = h("div", jobProgress({ state: "queued" }));
-  fill(place, waiting);
-  place.load(() => report(request, waiting, () => place.isConnected));
+  fill(place, jobProgress({ state: "queued" }));
+  place.load(() => report(request, place));
   return place;
 }
 
@@ -86,53 +85,62 @@ const withoutFlags = (note) =>
     .replaceAll("--every-animal", `“${EVERY_ANIMAL}” (under ${MORE})`)
     .replace(/--with ([\w-]+)/g, `“$1”, under ${MORE}`);
 
-async function report(request, waiting, wanted) {
-  let job = await consult("reporting/reports", request, { wait: 1 });
-  while (unfinished(job) && wanted()) {
+async function report(request, place) {
+  let job = await consult("reporting/reports", request, { wait: 1, early: true });
+  const [first, waiting] = [h("div", { class: "slot" }), h("div")];
+  let hasOpened = false;
+  while (unfinished(job) && place.isConnected) {
+    if (!waiting.isConnected) fill(place, first, waiting);
+    if (job.provenance && !hasOpened) fill(first, firstScreen(job));
+    hasOpened = Boolean(job.provenance);
     fill(waiting, jobProgress(job));
-    job = await get(path`reporting/reports/${job.id}`, { wait: 2 });
+    job = await get(path`reporting/reports/${job.id}`, { wait: 2, early: !hasOpened });
   }
   if (job.state !== "done") return notice("warning", job.error ?? `The report is ${job.state}.`);
-  const file = (name) => url(`reporting/reports/${job.id}/files/${name}`);
-  const { animals, sessions, left_out: leftOut, notices, results, figures, opening } = job.provenance;
-  const figure = ({ stem, title, caption }) => {
-    const formats = ["svg", "pdf", "csv"].map((suffix) =>
-      h(
-        "a",
-        { href: file(`figures/${stem}.${suffix}`), download: true, "aria-label": `${title} as ${suffix}` },
-        suffix.toUpperCase(),
-      ),
-    );
-    const onload = () => image.parentElement.classList.toggle("wide", image.naturalWidth > HALF_PAGE);
-    const image = h("img", { src: file(`figures/${stem}.svg`), alt: title, onload });
-    return h(
-      "figure",
-      h("h3", title),
-      image,
-      h("figcaption", withoutFlags(caption), " ", h("span", { class: "several" }, formats)),
-    );
-  };
-  const list = (some, more = "") => h("div", { class: `figure-list ${more}` }, some.map(figure));
-  const isFirst = ({ stem }) => opening?.figures.includes(stem);
-  const later = figures.filter((each) => !isFirst(each));
+  const { animals, sessions, left_out: leftOut, results, figures, opening } = job.provenance;
+  const later = figures.filter(({ stem }) => !opening?.figures.includes(stem));
   // A report that an earlier version made has no opening and no sections.
   const sectionOf = ({ section }) => section ?? "Figures";
-  const cautions = (opening?.cautions ?? notices).map(withoutFlags);
   return [
-    verdict(opening?.question, (opening?.answer ?? []).map(withoutFlags), cautions),
-    opening && list(figures.filter(isFirst), "first"),
+    firstScreen(job),
     actions(
-      linkButton("Open the whole report", file("report.html"), { target: "_blank" }),
+      linkButton("Open the whole report", fileOf(job, "report.html"), { target: "_blank" }),
       button("Download it with its tables", () => download(path`reporting/reports/${job.id}/archive`)),
       hint(
         `${counted(animals, "animal")}, ${counted(sessions, "session")}, ${counted(leftOut.length, "exclusion")}.`,
       ),
     ),
     [...new Set(later.map(sectionOf))].map((heading) => {
-      const part = folded(heading, list(later.filter((each) => sectionOf(each) === heading)));
+      const own = later.filter((each) => sectionOf(each) === heading);
+      const part = folded(heading, h("div", { class: "figure-list" }, own.map((each) => figure(job, each, "lazy"))));
       part.open = !opening;
       return part;
     }),
     results.length > 0 && folded("Results in words", bullets(results.map(withoutFlags))),
   ];
+}
+
+const fileOf = (job, name) => url(`reporting/reports/${job.id}/files/${name}`);
+
+/** The question, its answer with the cautions, and the figures that show it. */
+function firstScreen(job) {
+  const { notices, figures, opening } = job.provenance;
+  const cautions = (opening?.cautions ?? notices).map(withoutFlags);
+  const shown = figures.filter(({ stem }) => opening?.figures.includes(stem));
+  return [
+    verdict(opening?.question, (opening?.answer ?? []).map(withoutFlags), cautions),
+    opening && h("div", { class: "figure-list first" }, shown.map((each) => figure(job, each, "eager"))),
+  ];
+}
+
+/** Until a report is done, it has only the pictures of its opening, and no files to download. */
+function figure(job, { stem, title, caption }, loading) {
+  const [folder, suffixes] = job.state === "done" ? ["figures", ["svg", "pdf", "csv"]] : ["opening", []];
+  const file = (suffix) => fileOf(job, `${folder}/${stem}.${suffix}`);
+  const link = (suffix) =>
+    h("a", { href: file(suffix), download: true, "aria-label": `${title} as ${suffix}` }, suffix.toUpperCase());
+  const onload = () => image.parentElement.classList.toggle("wide", image.naturalWidth > HALF_PAGE);
+  const image = h("img", { loading, src: file("svg"), alt: title, onload });
+  const formats = h("span", { class: "several" }, suffixes.map(link));
+  return h("figure", h("h3", title), image, h("figcaption", withoutFlags(caption), " ", formats));
 }
