@@ -116,7 +116,7 @@ async def fill(client, today) -> None:
 
 
 async def measure(folder: Path) -> tuple[dict[str, float], float]:
-    await store_cohorts(folder, None, range(1))
+    await store_cohorts(folder, range(1))
     async with running(folder, services=(), sweep_seconds=SWEEP_SECONDS) as facility:
         runtime = facility.runtime
         client = client_of(build_services(runtime, SERVICES, alone=True), facility)

@@ -3,13 +3,18 @@
 The facility holds cohorts of 20 animals that ran on 5 days, all in one project and one program. Each timed
 file adds a sixth day for one animal of the first cohort. The second row is for lists of events with no
 header, which all begin alike and so could all be saves of one run. A figure is the median of 15 files.
+`RIGLINE_BENCH_SESSIONS` sets the largest size.
 """
 
 import asyncio
+import multiprocessing
+import os
 import random
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -21,7 +26,8 @@ from rigline_services.storage.ingest.consumer import store_messages
 from tests.services.facility import running
 from tests.services.sources import PROFILE, medpc_file, medpc_session, trials
 
-SIZES = 100, 2_000, 20_000
+_LARGEST = int(os.environ.get("RIGLINE_BENCH_SESSIONS", "20000"))
+SIZES = 100, max(200, _LARGEST // 10), _LARGEST
 ANIMALS, DAYS, TIMED = 20, 5, 15
 _LISTS = """
 format = "event-list"
@@ -61,19 +67,33 @@ async def _store(runtime, files):
     return time.process_time() - start
 
 
-async def cost_of_one_more(profile, make, sessions):
-    with tempfile.TemporaryDirectory() as folder:
-        async with running(Path(folder), services=()) as facility:
-            await save_profile(runtime := facility.runtime, "benchmark", "task", profile)
-            await _store(
-                runtime, [make(animal, day) for animal in range(sessions // DAYS) for day in range(DAYS)]
-            )
-            return median([await _store(runtime, [make(animal, DAYS)]) for animal in range(TIMED)])
+async def _fill(folder, profile, make, sessions):
+    async with running(folder, services=()) as facility:
+        await save_profile(facility.runtime, "benchmark", "task", profile)
+        files = [make(animal, day) for animal in range(sessions // DAYS) for day in range(DAYS)]
+        await _store(facility.runtime, files)
+
+
+def fill_each_size(folder, profile, make):
+    for sessions in SIZES:
+        asyncio.run(_fill(folder / f"{make.__name__} {sessions}", profile, make, sessions))
+
+
+async def cost_of_one_more(folder, make, sessions):
+    async with running(folder / f"{make.__name__} {sessions}", services=()) as facility:
+        return median([await _store(facility.runtime, [make(animal, DAYS)]) for animal in range(TIMED)])
 
 
 def run():
-    for what, profile, make in (("MED-PC file", PROFILE, medpc), ("list of events", _LISTS, event_list)):
-        times = [asyncio.run(cost_of_one_more(profile, make, sessions)) for sessions in SIZES]
+    with tempfile.TemporaryDirectory() as name:
+        # The facilities are filled side by side, and then timed one at a time.
+        with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+            list(pool.map(partial(fill_each_size, Path(name)), (PROFILE, _LISTS), (medpc, event_list)))
+        costs = {
+            what: [asyncio.run(cost_of_one_more(Path(name), make, sessions)) for sessions in SIZES]
+            for what, make in (("MED-PC file", medpc), ("list of events", event_list))
+        }
+    for what, times in costs.items():
         growth = times[-1] / times[0]
         yield Result(
             what=f"one more {what}, with {', '.join(f'{size:,}' for size in SIZES)} sessions stored",

@@ -1,5 +1,6 @@
 """A facility of autoshaping sessions in cohorts of 40 animals with 10 sessions each, stored and measured by
-the real services. `RIGLINE_BENCH_SESSIONS` sets the size, 20,000 by default. Storing them takes minutes.
+the real services. `RIGLINE_BENCH_SESSIONS` sets the size, 20,000 by default.
+PostgreSQL gets them from a backup.
 
 Queries go through the whole app, in one process, with no socket and no background work; each is asked 20
 times. Sessions, animals, labels and runs are full; the lists of files, alerts and weights are empty.
@@ -18,6 +19,7 @@ Memory is the peak resident size of a new server process plus that of its larges
 import asyncio
 import multiprocessing
 import os
+import shutil
 import time
 import warnings
 from collections.abc import Iterator
@@ -33,7 +35,7 @@ import psutil
 from benchmarks import pandas_night
 from benchmarks.harness import Result
 from benchmarks.queries import client_of, plain_lists, queries_result, time_queries
-from benchmarks.stored_facility import ANIMALS, DAYS, TASK, store_cohorts
+from benchmarks.stored_facility import ANIMALS, DAYS, TASK, copy_to_postgres, store_cohorts
 from rigline.exports import Spool, events_table, write_export
 from rigline_services import SERVICES
 from rigline_services.assembly import build_services
@@ -85,9 +87,9 @@ def peak_megabytes() -> float:
     return (peak(psutil.Process()) + max(map(peak, psutil.Process().children()), default=0)) / 1024
 
 
-async def night(folder: Path, database: str | None) -> Night:
+async def night(folder: Path) -> Night:
     """The service starts with a night to make up."""
-    async with running(folder, database, services=("classification",), sweep_seconds=10) as facility:
+    async with running(folder, services=("classification",), sweep_seconds=10) as facility:
         start = time.perf_counter()
         for run in reversed(await facility.when("classification/runs", bool)):
             assert (await facility.call("GET", f"classification/runs/{run['id']}", wait=300))[
@@ -154,11 +156,12 @@ def flat(what: str, small: float, large: float) -> Result:
 def run() -> Iterator[Result]:
     with TemporaryDirectory() as scratch:
         small, large = Path(scratch, "small"), Path(scratch, "large")
-        asyncio.run(store_cohorts(small, None, range(COHORTS // 10)))
-        measuring = asyncio.run(store_cohorts(large, None, range(COHORTS)))
+        measuring = asyncio.run(store_cohorts(small, range(COHORTS // 10)))
+        shutil.copytree(small, large)
+        measuring += asyncio.run(store_cohorts(large, range(COHORTS // 10, COHORTS)))
         stored = (large / "rigline.sqlite").stat().st_size / SESSIONS
         yield Result(what="disk for a session, with its events and measures", ours=f"{stored / 1e3:.1f} kB")
-        few, many = apart(night, small, None), apart(night, large, None)
+        few, many = apart(night, small), apart(night, large)
         yield queries("SQLite", apart(query_times, large, None))
 
         on_sessions, on_cohorts = script_seconds(Path(scratch), many.scores)
@@ -184,6 +187,5 @@ def run() -> Iterator[Result]:
             yield flat(f"an export of every event as {form} ({seconds:.0f} s)", little, much)
 
         with Postgres() as postgres:
-            asyncio.run(store_cohorts(Path(scratch, "served"), postgres.url, range(COHORTS)))
-            apart(night, Path(scratch, "served"), postgres.url)
+            asyncio.run(copy_to_postgres(large, postgres.url))
             yield queries("PostgreSQL", apart(query_times, Path(scratch, "served"), postgres.url))

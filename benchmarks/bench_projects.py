@@ -1,17 +1,20 @@
 """Every list of the API in a facility of 20 projects, each with 100 animals and 1,000 sessions.
 
 The sessions come as one MED-PC file for each project and day, and are measured. Each animal has a weight for
-each day. Half of the projects are blinded. Every list that needs no parameter is timed through the whole app,
-with no socket and no background work, as each of three users sees it.
+each day. Half of the projects are blinded. The facility is filled on SQLite, and its backup is restored into
+PostgreSQL. Every list that needs no parameter is timed through the whole app, with no socket and no
+background work, as each of three users sees it.
 """
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness import Result
 from benchmarks.queries import client_of, plain_lists, queries_result, time_queries
+from benchmarks.stored_facility import copy_to_postgres
 from rigline.events.wire import encode, file_records
 from rigline_services import SERVICES
 from rigline_services.assembly import build_services
@@ -24,9 +27,9 @@ from tests.services.sources import PROFILE, medpc_file, medpc_session, trials
 
 PROJECTS, ANIMALS, DAYS = 20, 100, 10
 USERS = {
-    "a member of one project, which is blinded": {"roles": {"lab-0": "researcher"}},
+    "an admin": {"role": "admin"},
     "a member of 19 projects": {"roles": {f"lab-{n}": "viewer" for n in range(1, PROJECTS)}},
-    "staff, who are blind in 10 projects": {"role": "technician"},
+    "a blinded member of one project": {"roles": {"lab-0": "researcher"}},
 }
 
 
@@ -63,25 +66,36 @@ async def fill(facility: Facility, projects: int, animals: int) -> None:
     assert (await facility.call("GET", "measures/sessions", limit=1))["total"] == projects * animals * DAYS
 
 
-async def list_times(
-    folder: Path, database: str | None, projects: int = PROJECTS, animals: int = ANIMALS
-) -> dict[str, dict[str, float]]:
+@asynccontextmanager
+async def at_rest(folder: Path, database: str | None = None) -> AsyncIterator[Facility]:
     async with running(folder, database, services=()) as idle:
         app = build_services(idle.runtime, SERVICES, alone=True)
-        facility, times = Facility(idle.runtime, app, client_of(app, idle)), {}
-        await fill(facility, projects, animals)
-        for number, (who, roles) in enumerate(USERS.items()):
-            await facility.call("PUT", f"storage/users/user-{number}", roles)
-            token = (await facility.call("POST", "storage/tokens", {"owner": f"user-{number}"}))["token"]
-            client = client_of(app, idle)
-            client.headers["Authorization"] = f"Bearer {token}"
-            allowed = [path for path in plain_lists(app) if (await client.get(path)).status_code != 403]
-            times[who] = await time_queries(client, allowed)
-        return times
+        yield Facility(idle.runtime, app, client_of(app, idle))
+
+
+async def list_times(facility: Facility) -> dict[str, dict[str, float]]:
+    times, paths = {}, plain_lists(facility.app)
+    for number, (who, roles) in enumerate(USERS.items()):
+        await facility.call("PUT", f"storage/users/user-{number}", roles)
+        token = (await facility.call("POST", "storage/tokens", {"owner": f"user-{number}"}))["token"]
+        client = client_of(facility.app, facility)
+        client.headers["Authorization"] = f"Bearer {token}"
+        allowed = [path for path in paths if (await client.get(path)).status_code != 403]
+        times[who] = await time_queries(client, allowed)
+    return times
+
+
+async def measure(folder: Path, postgres: str) -> dict[str, dict[str, dict[str, float]]]:
+    async with at_rest(folder / "first") as facility:
+        await fill(facility, PROJECTS, ANIMALS)
+        times = {"SQLite": await list_times(facility)}
+    await copy_to_postgres(folder / "first", postgres)
+    async with at_rest(folder / "second", postgres) as facility:
+        return times | {"PostgreSQL": await list_times(facility)}
 
 
 def run() -> Iterator[Result]:
     with TemporaryDirectory() as folder, Postgres() as postgres:
-        for name, database in (("SQLite", None), ("PostgreSQL", postgres.url)):
-            for who, times in asyncio.run(list_times(Path(folder) / name, database)).items():
+        for name, by_user in asyncio.run(measure(Path(folder), postgres.url)).items():
+            for who, times in by_user.items():
                 yield queries_result(f"lists on {name}, for {who}", times)

@@ -27,6 +27,10 @@ class Stopwatch:
         yield
         self._times[what].append(time.perf_counter() - start)
 
+    def seconds(self, what: str) -> list[float]:
+        """At each size."""
+        return self._times[what]
+
     def results(self) -> Iterator[Result]:
         for what, (small, usual, large) in self._times.items():
             ours = f"{small:.2f}, {usual:.2f} and {large:.2f} s: {large / usual:.1f}x"

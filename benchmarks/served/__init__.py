@@ -1,0 +1,1 @@
+"""The steps that `bench_served` times at each size."""
