@@ -2,47 +2,40 @@
 
 A generator feeds a real gateway's rigs every 20 ms with an autoshaping task: events at random times, and a
 trial every 5 s (10 s on the slow rigs). No driver or device takes part. Kafka, PostgreSQL, the gateway, the
-five services, the generator and the client all share the machine.
+five services, the generator and the client all share the machine. CPU and memory are those of Rigline's own
+processes, without Kafka and PostgreSQL.
 
 A load holds if every session ends complete with its digest matched, the client gets every trial, and 99% of
-them arrive within 250 ms. The delay is counted from the gateway's read, and also from when the trial's end
-was due, which would show a generator that fell behind. Memory is that of Rigline's processes, after the first
-fifth of the run and at its end. The search for the highest load uses short runs, so it shows what holds while
-sessions are young.
+them arrive within 250 ms, the sessions' first trials included. The delay is counted from the gateway's read
+of the event that ends the trial, and also from when that was due, which would show a generator that fell
+behind. `declared` is the same task, scored from a profile's declaration. The search for the highest load
+uses runs of 5 s.
 
-`declared` is the same task at 48 x 1,000, scored from a profile's declaration.
+The two hours are session time, and do not take two hours. After 15 s, a window is timed in real time. The
+same sessions are then fast-forwarded: all their events go through the gateway, storage and scoring, but 50 s
+to a batch. After 15 s in real time again, a second window is timed, which ends at two hours. So the sessions
+hold every event and trial, in far fewer batches than they would have, and anything that grows with the time
+on the wall alone would not show.
 
-`LIVE_SECONDS` (300), `LIVE_MODES` (`kafka embedded`) and `LIVE_LOADS`
-(`tenth 48x1000 1000x2 declared highest`) choose a part,
-and `python -m benchmarks.bench_live` prints it without writing this page.
+`LIVE_SECONDS` (30, a window), `LIVE_HOURS` (2), `LIVE_MODES` (`kafka embedded`) and `LIVE_LOADS`
+(`declared 1000x2 highest long`, or any such as `48x1000`) choose a part.
 """
 
-import json
 import os
-import sys
-import threading
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import dataclass
 from uuid import uuid4
 
-import httpx
-import numpy as np
-import psutil
-
 from benchmarks.harness import Result
+from benchmarks.live_driving import Run, Window, facility_of
 from benchmarks.live_generator import READ_SECONDS, Load
-from rigline_services import SERVICES
-from tests.servers import Kafka, Postgres, new_database
-from tests.system.processes import Facility, Process, six_processes, wait_until
+from tests.system.processes import Facility
 
-LIMIT = 0.25
+LIMIT, LONG_LIMIT = 0.25, 0.1
 FLAT_SHARE = 0.15
 MODES = {"kafka": "Kafka and PostgreSQL", "embedded": "embedded"}
-_HIGHER, _LOWER = (3000, 10_000, 30_000, 100_000, 300_000), (500, 250)
-_SHORT_RUN = 1 / 60
+_RATES = (3000, 10_000, 30_000, 100_000)
+_SHORT_RUN, _SETTLING = 5, 15
 _DECLARED = """
 paradigm = "trials"
 [task]
@@ -62,181 +55,105 @@ speed = { median = "latency" }
 """
 
 
-class _GeneratorProcess(Process):
-    def command(self) -> list[object]:
-        self.run_as["env"]["PYTHONPATH"] = str(Path(__file__).parents[1])
-        return [sys.executable, "-m", "benchmarks.live_generator", self.data, str(self.port)]
-
-
-@contextmanager
-def _facility(mode: str) -> Iterator[Facility]:
-    with ExitStack() as stack:
-        generator = _GeneratorProcess()
-        processes = dict.fromkeys(SERVICES, generator)
-        if mode == "kafka":
-            kafka, postgres = stack.enter_context(Kafka()), stack.enter_context(Postgres())
-            whole = six_processes(kafka.address, stack.enter_context(new_database(postgres.url)))
-            processes = whole.processes
-            generator.run_as = stack.push(processes["gateway"]).run_as
-            stack.push(whole)
-        yield stack.enter_context(Facility({**processes, "gateway": generator, "generator": generator}))
-
-
-class _Client(threading.Thread):
-    """Notes when each trial of one load first arrives."""
-
-    def __init__(self, facility: Facility, load: Load) -> None:
-        super().__init__(daemon=True)
-        self.arrivals: dict[tuple[int, int], tuple[float, float | None, float]] = {}
-        self.connected, self.done = threading.Event(), False
-        self._url = f"{facility.processes['reporting'].url}/api/v1/reporting/stream"
-        self._headers, self._prefix = facility.client.headers, f"{load.name} "
-
-    def run(self) -> None:
-        with (
-            suppress(httpx.TransportError),
-            httpx.stream("GET", self._url, headers=self._headers, timeout=60) as stream,
-        ):
-            for line in stream.iter_lines():
-                self.connected.set()
-                if self.done:
-                    return
-                message = json.loads(line[5:]) if line.startswith("data:") else {}
-                if message.get("subject", "").startswith(self._prefix):
-                    end = message["trial"]["onset"] + message["trial"]["cue_duration"]
-                    key = message["session_id"], message["number"]
-                    self.arrivals.setdefault(key, (time.time(), message["read_at"], end))
-
-
 @dataclass
 class _Outcome:
-    load: Load
-    events: int
+    run: Run
+    window: Window
     lost_events: int
     lost_trials: int
-    from_read: float
-    from_due: float
-    memory: tuple[float, float]
-    share: float
-    generator_share: float
 
-    @property
-    def holds(self) -> bool:
-        in_time = self.from_read < LIMIT and self.from_due < LIMIT + READ_SECONDS
+    def holds(self, limit: float = LIMIT) -> bool:
+        in_time = self.window.from_read < limit and self.window.from_due < limit + READ_SECONDS
         return in_time and not self.lost_events and not self.lost_trials
 
     def __str__(self) -> str:
+        window = self.window
         return (
-            f"{self.lost_events:,} of {self.events:,} events and {self.lost_trials} trials lost; p99 "
-            f"{self.from_read * 1000:,.0f} ms ({self.from_due * 1000:,.0f} ms from when due); Rigline took "
-            f"{self.share:.0%} of the cores and the generator {self.generator_share:.1%}"
+            f"p99 {window.from_read * 1000:,.0f} ms ({window.from_due * 1000:,.0f} ms from when due) of "
+            f"{window.trials:,} trials; {self.lost_events:,} of {self.run.sent.events:,} events and "
+            f"{self.lost_trials} trials lost; Rigline took {window.share:.0%} of the cores and the generator "
+            f"{window.generator_share:.1%}"
         )
 
 
-def _usage(facility: Facility) -> tuple[float, float]:
-    """Megabytes and CPU seconds of Rigline's own processes and their workers."""
-    own = [psutil.Process(each.process.pid) for each in set(facility.processes.values())]
-    own += [child for process in own for child in process.children(recursive=True)]
-    return sum(p.memory_info().rss for p in own) / 1e6, sum(sum(p.cpu_times()[:2]) for p in own)
+def _start(facility: Facility, rigs: int, rate: int, paradigm: str = "autoshaping") -> Run:
+    return Run(facility, Load(uuid4().hex[:6], rigs, rate, paradigm))
 
 
-def _drive(
-    facility: Facility, rigs: int, rate: int, seconds: float, paradigm: str = "autoshaping"
-) -> _Outcome:
-    load = Load(uuid4().hex[:6], rigs, rate, seconds, paradigm)
-    client, earlier = _Client(facility, load), facility.total("storage/sessions")
-    client.start()
-    facility.request("POST", "generator/open", asdict(load))
-    wait_until(lambda: client.connected.is_set() and facility.total("storage/sessions") == earlier + rigs)
-    wait_until(lambda: facility.total("measures/sessions") > earlier)
-
-    early: list[float] = []
-    sampler = threading.Timer(seconds / 5, lambda: early.append(_usage(facility)[0]))
-    sampler.start()
-    facility.client.timeout = seconds + 180
-    _, cpu_before = _usage(facility)
-    sent = facility.request("POST", "generator/play", asdict(load)).json()
-    late, cpu_after = _usage(facility)
-    time.sleep(2 * LIMIT)
-    facility.request("POST", "generator/close")
-    wait_until(lambda: not facility.total("storage/sessions", status="running"), 600, 0.2)
-    wait_until(lambda: not facility.total("measures/sessions", status="running"), 600, 0.2)
-    with suppress(AssertionError):
-        wait_until(lambda: len(client.arrivals) >= sent["trials"], 10)
-    client.done = True
-
-    whole = facility.items("storage/sessions", status="complete")
-    stored = sum(each["events"] for each in whole if each["subject"].startswith(load.name))
-    arrivals = list(client.arrivals.values())
-    from_due = [at - sent["began"] - end for at, _, end in arrivals]
-    from_read = [at - (read_at or sent["began"] + end) for at, read_at, end in arrivals]
-    cores = seconds * (os.cpu_count() or 1)
-    return _Outcome(
-        load,
-        int(sent["events"]),
-        int(sent["events"]) - stored,
-        int(sent["trials"]) - len(arrivals),
-        *(float(np.percentile(delays or [np.inf], 99)) for delays in (from_read, from_due)),
-        (early[0], late),
-        (cpu_after - cpu_before - sent["busy"]) / cores,
-        sent["busy"] / cores,
-    )
+def _timed(run: Run, seconds: float) -> _Outcome:
+    return _Outcome(run, run.play(seconds), *run.finish())
 
 
 def _title(mode: str, load: Load) -> str:
     rigs = "rigs of a declared task" if load.paradigm == "trials" else "rigs"
-    return f"{MODES[mode]}: {load.rigs:,} {rigs} at {load.rate:,} events a second for {load.seconds:g} s"
+    return f"{MODES[mode]}: {load.rigs:,} {rigs} at {load.rate:,} events a second"
 
 
-def _held(mode: str, outcome: _Outcome) -> Result:
-    target = "nothing lost, p99 under 250 ms"
-    return Result(what=_title(mode, outcome.load), ours=str(outcome), target=target, met=outcome.holds)
+def _held(mode: str, run: Run, seconds: float) -> Result:
+    outcome, what = _timed(run, seconds), f"{_title(mode, run.load)} for {seconds:g} s"
+    return Result(what=what, ours=str(outcome), target="nothing lost, p99 under 250 ms", met=outcome.holds())
 
 
-def _memory(mode: str, outcome: _Outcome) -> Result:
-    early, late = outcome.memory
-    return Result(
-        what=f"{_title(mode, outcome.load)}, memory",
-        ours=f"{early:,.0f} MB, then {late:,.0f} MB",
-        target=f"flat (within {FLAT_SHARE:.0%})",
-        met=late <= early * (1 + FLAT_SHARE),
+def _long(mode: str, run: Run, hours: float, seconds: float) -> Iterator[Result]:
+    run.play(_SETTLING)
+    first = run.play(seconds)
+    run.skip_to(hours * 3600 - seconds - _SETTLING)
+    run.play(_SETTLING)
+    outcome = _timed(run, seconds)
+    last, title, flat = outcome.window, _title(mode, run.load), f"within {FLAT_SHARE:.0%} of the start"
+    yield Result(
+        what=f"{title}, after {'two' if hours == 2 else f'{hours:g}'} hours",
+        ours=f"{outcome}; at the start, p99 was {first.from_read * 1000:,.0f} ms",
+        target="nothing lost, p99 under 100 ms",
+        met=outcome.holds(LONG_LIMIT),
+    )
+    yield Result(
+        what=f"{title}, CPU at the start and end",
+        ours=f"{first.share:.1%} of the cores, then {last.share:.1%}",
+        target=flat,
+        met=last.share <= first.share * (1 + FLAT_SHARE),
+    )
+    yield Result(
+        what=f"{title}, memory at the start and end",
+        ours=f"{first.megabytes:,.0f} MB, then {last.megabytes:,.0f} MB",
+        target=flat,
+        met=last.megabytes <= first.megabytes * (1 + FLAT_SHARE),
     )
 
 
-def _highest(mode: str, facility: Facility, known: list[_Outcome], seconds: float) -> Result:
-    """Up from the first load until one fails, or down from it until one holds."""
-    rising = all(each.holds for each in known)
-    for rate in _HIGHER if rising else _LOWER:
-        known.append(_drive(facility, 48, rate, seconds))
-        if known[-1].holds != rising:
+def _highest(mode: str, facility: Facility) -> Result:
+    """Raise the rate until a load fails."""
+    best, beyond = None, "no higher load was tried"
+    for rate in _RATES:
+        if not (outcome := _timed(_start(facility, 48, rate), _SHORT_RUN)).holds():
+            beyond = f"{rate:,} a second did not hold"
             break
-    best = max((each for each in known if each.holds), key=lambda each: each.load.rate, default=None)
+        best = outcome
     if best is None:
-        return Result(what=f"{MODES[mode]}: the highest load that held", ours="none")
-    failed = min((each.load.rate for each in known if each.load.rate > best.load.rate), default=None)
-    beyond = f"{failed:,} a second did not hold" if failed else "no higher load was tried"
-    return Result(what=f"{_title(mode, best.load)}, the highest that held", ours=f"{best}; {beyond}")
+        return Result(what=f"{MODES[mode]}: the highest load that held", ours=beyond)
+    return Result(what=f"{_title(mode, best.run.load)}, the highest that held", ours=f"{best}; {beyond}")
 
 
 def run() -> Iterator[Result]:
-    seconds = float(os.environ.get("LIVE_SECONDS", "300"))
-    short = max(seconds * _SHORT_RUN, 5)
+    seconds, hours = float(os.environ.get("LIVE_SECONDS", "30")), float(os.environ.get("LIVE_HOURS", "2"))
     for mode in os.environ.get("LIVE_MODES", " ".join(MODES)).split():
-        with _facility(mode) as facility:
-            tried: list[_Outcome] = []
-            for part in os.environ.get("LIVE_LOADS", "tenth 48x1000 1000x2 declared highest").split():
-                if part == "highest":
-                    yield _highest(mode, facility, [each for each in tried if each.load.rigs == 48], short)
-                elif part == "declared":
-                    facility.request("PUT", "storage/profiles/declared", {"text": _DECLARED})
-                    yield _held(mode, _drive(facility, 48, 1000, seconds, "trials"))
-                elif part == "tenth":
-                    tried.append(_drive(facility, 48, 100, 2 * short))
-                    yield _held(mode, tried[-1])
-                else:
-                    rigs, rate = map(int, part.split("x"))
-                    tried.append(_drive(facility, rigs, rate, seconds))
-                    yield from (_held(mode, tried[-1]), _memory(mode, tried[-1]))
+        parts = os.environ.get("LIVE_LOADS", "declared 1000x2 highest long").split()
+        if short := [part for part in parts if part != "long"]:
+            with facility_of(mode) as facility:
+                facility.request("PUT", "storage/profiles/declared", {"text": _DECLARED})
+                yield from (_short(mode, facility, part, seconds) for part in short)
+        if "long" in parts:
+            # A facility of its own, so that memory left by other loads cannot hide any growth.
+            with facility_of(mode) as facility:
+                yield from _long(mode, _start(facility, 48, 1000), hours, seconds)
+
+
+def _short(mode: str, facility: Facility, part: str, seconds: float) -> Result:
+    if part == "highest":
+        return _highest(mode, facility)
+    if part == "declared":
+        return _held(mode, _start(facility, 48, 1000, "trials"), seconds)
+    return _held(mode, _start(facility, *map(int, part.split("x"))), seconds)
 
 
 if __name__ == "__main__":

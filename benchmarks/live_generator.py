@@ -17,6 +17,7 @@ from rigline_cli.config import Config, load_config
 from rigline_cli.facility import open_runtime
 from rigline_cli.serving import listen, open_bus, run, serve_app
 from rigline_gateway.gateway import Gateway
+from rigline_gateway.rig import Rig
 from rigline_gateway.settings import GatewaySettings
 from rigline_services import SERVICES
 from rigline_services.assembly import build_services
@@ -31,13 +32,25 @@ class Load:
     name: str
     rigs: int
     rate: int
-    seconds: float
     paradigm: str = "autoshaping"
 
     @property
     def period(self) -> int:
         """A trial every 5 s, or every 10 s on a slow rig, so that cues are at most a tenth of its events."""
         return (5 if self.rate >= 4 else 10) * SECOND
+
+
+@dataclass
+class Sent:
+    """The seconds of session time, the events and the trials since the sessions opened."""
+
+    seconds: float
+    events: int
+    trials: int
+    zero: float
+    """When the sessions would have begun, had they run in real time, in seconds since 1970."""
+    busy: float
+    """The CPU seconds that making the latest events took."""
 
 
 class _Animal:
@@ -81,7 +94,9 @@ class Generator:
 
     def __init__(self, gateway: Gateway) -> None:
         self._gateway, self.router = gateway, APIRouter()
-        for action in (self.open, self.play, self.close):
+        self._animals: dict[Rig, _Animal] = {}
+        self._now = 0
+        for action in (self.open, self.play, self.skip, self.close):
             self.router.add_api_route(f"/{action.__name__}", action, methods=["POST"])
 
     async def run(self) -> None:
@@ -92,30 +107,40 @@ class Generator:
 
     async def open(self, load: Load) -> None:
         await self._gateway.started.wait()
-        for name, rig in list(self._gateway.room.rigs.items())[: load.rigs]:
+        rigs = list(self._gateway.room.rigs.values())[: load.rigs]
+        self._animals, self._now = {rig: _Animal(number, load) for number, rig in enumerate(rigs)}, 0
+        for rig in rigs:
+            name = rig.settings.name
             rig.open(claims=Assignment(rig=name, subject=f"{load.name} {name}", paradigm=load.paradigm))
 
-    async def play(self, load: Load) -> dict[str, float]:
-        """Feeds each rig what has happened since its last read, and counts the CPU time of making it."""
-        rigs = list(self._gateway.room.rigs.values())[: load.rigs]
-        animals = [_Animal(number, load) for number in range(load.rigs)]
+    async def play(self, seconds: float) -> Sent:
+        """Go on in real time, feeding each rig what has happened since its last read."""
+        rigs, animals = list(self._animals), list(self._animals.values())
         upcoming = np.array([animal.next_time for animal in animals])
-        began, now, end, busy = time.time(), 0, round(load.seconds * SECOND), 0.0
-        while now < end:
-            await asyncio.sleep(READ_SECONDS - (time.time() - began) % READ_SECONDS)
-            now, before = min(round((time.time() - began) * SECOND), end), time.thread_time()
-            due = np.flatnonzero(upcoming <= now).tolist()
-            reads = [animals[at].read(now) for at in due]
+        zero, end, busy = time.time() - self._now / SECOND, self._now + round(seconds * SECOND), 0.0
+        while self._now < end:
+            await asyncio.sleep(READ_SECONDS - (time.time() - zero) % READ_SECONDS)
+            self._now, before = min(round((time.time() - zero) * SECOND), end), time.thread_time()
+            due = np.flatnonzero(upcoming <= self._now).tolist()
+            reads = [animals[at].read(self._now) for at in due]
             upcoming[due] = [animals[at].next_time for at in due]
             busy += time.thread_time() - before
             for at, events in zip(due, reads, strict=True):
                 rigs[at].feed(events)
-        return {
-            "began": began,
-            "events": sum(animal.events for animal in animals),
-            "trials": sum(animal.trials for animal in animals),
-            "busy": busy,
-        }
+        return self._sent(zero, busy)
+
+    async def skip(self, seconds: float) -> Sent:
+        """Feed each rig all the events of its next seconds at once."""
+        self._now += round(seconds * SECOND)
+        for rig, animal in self._animals.items():
+            rig.feed(animal.read(self._now))
+        await self._gateway.room.site.spool.synced()
+        return self._sent(time.time() - self._now / SECOND, 0)
+
+    def _sent(self, zero: float, busy: float) -> Sent:
+        animals = self._animals.values()
+        events, trials = sum(each.events for each in animals), sum(each.trials for each in animals)
+        return Sent(self._now / SECOND, events, trials, zero, busy)
 
     async def close(self) -> None:
         for rig in self._gateway.room.rigs.values():

@@ -11,7 +11,7 @@ from rigline.events import SECOND
 from rigline.runs.inputs import code_of
 from rigline_services.measures.alerts.suspicions import store_suspicions
 from rigline_services.measures.finished.sweep import WRITER
-from rigline_services.measures.live.running import LiveSnapshot, measure_snapshots
+from rigline_services.measures.live.running import Unsaved, measure_snapshots
 from rigline_services.platform.context import Runtime
 from rigline_services.platform.database import Values, insert_rows
 from rigline_services.read_models.packed_tables import pack_tables
@@ -29,7 +29,7 @@ class Provisional:
 
     session_id: int
     result: Values
-    score: Values
+    score: Values | None
     standing: Values
     suspicions: Sequence[Suspicion]
 
@@ -42,7 +42,9 @@ async def save_provisional(runtime: Runtime, latest: Sequence[Provisional]) -> N
             running = set(await connection.scalars(running_ids([each.session_id for each in latest])))
             kept = [each for each in latest if each.session_id in running]
             for table, part in ((results, "result"), (scores, "score"), (standings, "standing")):
-                rows = [{"session_id": each.session_id, **getattr(each, part)} for each in kept]
+                rows = [
+                    {"session_id": each.session_id, **row} for each in kept if (row := getattr(each, part))
+                ]
                 await insert_rows(connection, table, rows, replace=True)
             changed = await store_suspicions(connection, {each.session_id: each.suspicions for each in kept})
         if changed:
@@ -64,9 +66,9 @@ async def forget_ended(runtime: Runtime) -> None:
             await connection.execute(standings.delete().where(standings.c.session_id.not_in(_RUNNING)))
 
 
-def provisional_results(snapshots: Sequence[tuple[LiveSnapshot, int]], now: datetime) -> list[Provisional]:
-    """Measure snapshots as rows to save. Each comes with how many of its trials have been published."""
-    all_measured = measure_snapshots([snapshot for snapshot, _ in snapshots])
+def provisional_results(snapshots: Sequence[Unsaved], now: datetime) -> list[Provisional]:
+    """Measure snapshots as rows to save."""
+    all_measured = measure_snapshots([snapshot for snapshot, *_ in snapshots])
     return [
         Provisional(
             snapshot.session.id,
@@ -80,7 +82,7 @@ def provisional_results(snapshots: Sequence[tuple[LiveSnapshot, int]], now: date
                 "trials": published,
                 "measured_at": now,
             },
-            {"tables": pack_tables(measured.tables)},
+            {"tables": pack_tables(measured.tables)} if with_tables else None,
             {
                 "elapsed": snapshot.until / SECOND,
                 "events": snapshot.activity.counts.total(),
@@ -93,5 +95,5 @@ def provisional_results(snapshots: Sequence[tuple[LiveSnapshot, int]], now: date
             },
             snapshot.suspicions,
         )
-        for (snapshot, published), measured in zip(snapshots, all_measured, strict=True)
+        for (snapshot, published, with_tables), measured in zip(snapshots, all_measured, strict=True)
     ]

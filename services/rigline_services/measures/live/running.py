@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from rigline.alerts import Suspicion
 from rigline.alerts.beams import TOO_LONG
@@ -25,6 +25,8 @@ from rigline_services.read_models.events import EventNamer
 from rigline_services.read_models.sessions import StoredSession
 
 _INSPECT_EVERY = 30 * SECOND
+_TRIALS_SAVED_A_ROUND = 100
+"""Longer tables are saved less often, so that the cost of saving them does not grow."""
 
 
 @dataclass
@@ -52,6 +54,14 @@ class LiveSnapshot:
         if self.settings and self.trials:
             return self.trials * PARADIGMS.get(self.session.paradigm).has_final_live_trials(self.settings)
         return 0
+
+
+class Unsaved(NamedTuple):
+    """A snapshot to save, how many of its trials have been published, and whether its tables are due."""
+
+    snapshot: LiveSnapshot
+    published: int
+    with_tables: bool = True
 
 
 class RunningSession:
@@ -82,6 +92,7 @@ class RunningSession:
         self._inspected = -_INSPECT_EVERY
         self._suspicions: Sequence[Suspicion] = ()
         self._stuck: set[str] = set()
+        self._tables_due = 0
         self.changed = not self._is_replaying
         if self._meaning != _meaning(session, naming) and self._tail.summary.until is not None:
             self._start_again()
@@ -100,6 +111,15 @@ class RunningSession:
             self.urgent = any(map(self._can_end_trial, part.counts()))
             if self.urgent or self.read_at is None:
                 self.read_at = batch.read_at
+
+    def take_unsaved(self, round_: int) -> Unsaved:
+        """Hand over its latest snapshot for this round of saving."""
+        assert self.unsaved
+        unsaved = Unsaved(self.unsaved, self.published, with_tables=round_ >= self._tables_due)
+        if unsaved.with_tables:
+            self._tables_due = round_ + self.unsaved.trials // _TRIALS_SAVED_A_ROUND
+        self.unsaved, self.saved_in = None, round_
+        return unsaved
 
     @property
     def _is_replaying(self) -> bool:
@@ -134,7 +154,8 @@ class RunningSession:
             later = self._tail.read(self._naming)
             self._watch(snapshot, later)
             paradigm, snapshot.settings = self._task()
-            snapshot.scored = self._tail.score(later, Checkpoint(paradigm, snapshot.settings), self._naming)
+            start = Checkpoint(paradigm, snapshot.settings)
+            snapshot.scored = self._tail.score(later, start, self._naming, urgent=self.urgent)
         except OutdatedCheckpointError:
             self._start_again()
             return None

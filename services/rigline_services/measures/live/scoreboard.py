@@ -90,10 +90,7 @@ class Scoreboard:
         """The results that have waited longest to be saved. A session gives one in each round."""
         unsaved = (each for each in self._by_stream.values() if each.unsaved and each.saved_in < round_)
         chosen = sorted(unsaved, key=lambda each: each.saved_in)[:most]
-        snapshots = [(each.unsaved, each.published) for each in chosen if each.unsaved]
-        for running in chosen:
-            running.unsaved, running.saved_in = None, round_
-        return provisional_results(snapshots, now)
+        return provisional_results([each.take_unsaved(round_) for each in chosen], now)
 
     def _in_turn(self) -> Iterable[RunningSession]:
         """The changed sessions that have waited longest, until routine scoring has used its share of time."""

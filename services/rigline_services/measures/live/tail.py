@@ -60,11 +60,14 @@ class Tail:
             raise OutdatedCheckpointError
         return _after(naming.apply(self._raw), summed)
 
-    def score(self, later: Events, start: Checkpoint, naming: EventNamer) -> Tables:
-        """Score the whole session, given what `read` returned. Then shorten the tail, if it is long."""
+    def score(self, later: Events, start: Checkpoint, naming: EventNamer, *, urgent: bool) -> Tables:
+        """Score the whole session, given what `read` returned. Then shorten the tail, if it is long.
+
+        When it is `urgent`, a trial may be waiting, so only a very long tail is shortened.
+        """
         checkpoint = self.summary.checkpoint or start
         scored = checkpoint.score(later)
-        if _size(self._raw) > self._shorten_at:
+        if _size(self._raw) > self._shorten_at + urgent * 2 * LONGEST_TAIL:
             self._shorten(later, checkpoint, naming)
             self._shorten_at = max(_size(self._raw) + LONGEST_TAIL, _size(self._raw) * 5 // 4)
         return scored

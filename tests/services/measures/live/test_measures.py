@@ -18,7 +18,7 @@ from rigline.paradigms.measuring import measure_scored
 from rigline_services.assembly import opened
 from rigline_services.measures.live.follower import follow_running
 from rigline_services.measures.live.provisional import provisional_results, save_provisional
-from rigline_services.measures.live.running import LiveSnapshot
+from rigline_services.measures.live.running import LiveSnapshot, Unsaved
 from rigline_services.platform.context import Runtime
 from rigline_services.platform.service import sweep
 from rigline_services.read_models.running_sessions import followed_sessions
@@ -123,7 +123,7 @@ async def test_a_running_session_shows_how_far_it_is_and_is_let_go_at_its_end(an
         final = await facility.measured(1, status="complete")
         await board_item(facility, lambda item: item["session_id"] is None)
 
-    late = provisional_results([(LiveSnapshot(running_row, 0), 0)], facility.runtime.now())
+    late = provisional_results([Unsaved(LiveSnapshot(running_row, 0), 0)], facility.runtime.now())
     await save_provisional(facility.runtime, late)
     assert await facility.measured(1) == final
     assert (final[0]["trials"], final[0]["provisional"]) == (4, False)
