@@ -11,13 +11,13 @@ of the event that ends the trial, and also from when that was due, which would s
 behind. `declared` is the same task, scored from a profile's declaration. The search for the highest load
 uses runs of 5 s.
 
-The two hours are session time, and do not take two hours. After 15 s, a window is timed in real time. The
-same sessions are then fast-forwarded: all their events go through the gateway, storage and scoring, but 50 s
-to a batch. After 15 s in real time again, a second window is timed, which ends at two hours. So the sessions
+The two hours are session time, and do not take two hours. After 10 s, a window is timed in real time. The
+same sessions are then fast-forwarded: all their events go through the gateway, storage and scoring, but 100 s
+at a time. After 10 s in real time again, a second window is timed, which ends at two hours. So the sessions
 hold every event and trial, in far fewer batches than they would have, and anything that grows with the time
 on the wall alone would not show.
 
-`LIVE_SECONDS` (30, a window), `LIVE_HOURS` (2), `LIVE_MODES` (`kafka embedded`) and `LIVE_LOADS`
+`LIVE_SECONDS` (20, a window), `LIVE_HOURS` (2), `LIVE_MODES` (`kafka embedded`) and `LIVE_LOADS`
 (`declared 1000x2 highest long`, or any such as `48x1000`) choose a part.
 """
 
@@ -35,7 +35,7 @@ LIMIT, LONG_LIMIT = 0.25, 0.1
 FLAT_SHARE = 0.15
 MODES = {"kafka": "Kafka and PostgreSQL", "embedded": "embedded"}
 _RATES = (3000, 10_000, 30_000, 100_000)
-_SHORT_RUN, _SETTLING = 5, 15
+_SHORT_RUN, _SETTLING = 5, 10
 _DECLARED = """
 paradigm = "trials"
 [task]
@@ -135,7 +135,7 @@ def _highest(mode: str, facility: Facility) -> Result:
 
 
 def run() -> Iterator[Result]:
-    seconds, hours = float(os.environ.get("LIVE_SECONDS", "30")), float(os.environ.get("LIVE_HOURS", "2"))
+    seconds, hours = float(os.environ.get("LIVE_SECONDS", "20")), float(os.environ.get("LIVE_HOURS", "2"))
     for mode in os.environ.get("LIVE_MODES", " ".join(MODES)).split():
         parts = os.environ.get("LIVE_LOADS", "declared 1000x2 highest long").split()
         if short := [part for part in parts if part != "long"]:

@@ -19,7 +19,7 @@ from rigline_gateway.spool import streams
 from rigline_gateway.spool.age import SpoolClock
 from rigline_gateway.spool.file import Page, SpoolFile, SpoolRecord
 
-COMMIT_INTERVAL = 0.04
+COMMIT_INTERVAL = 0.025
 _EXTRA_INTERVAL_PER_RIG = 0.0005
 """Seconds added for each rig with events.
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import random
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -86,7 +87,8 @@ def sweep(runtime: Runtime, work: Callable[[Runtime], Awaitable[object]], *wake_
         with runtime.changes.listen(*wake_on) as changed:
             while True:
                 if not await work(runtime):
-                    await wait_for(changed, runtime.settings.sweep_seconds)
+                    # Loops that all woke together would hold up live trials, so their timers drift apart.
+                    await wait_for(changed, runtime.settings.sweep_seconds * random.uniform(0.7, 1))
 
     return loop
 

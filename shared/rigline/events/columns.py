@@ -94,9 +94,10 @@ class Events:
         if not parts:
             return cls.from_pairs([])
         index: dict[str, int] = {}
-        codes = [
-            recode(part.codes, [index.setdefault(name, len(index)) for name in part.names]) for part in parts
-        ]
+        codes = []
+        for part in parts:
+            new = [index.setdefault(name, len(index)) for name in part.names]
+            codes.append(part.codes if new == list(range(len(new))) else recode(part.codes, new))
         times = np.concatenate([part.times for part in parts])
         until, values = max(part.until for part in parts), join_values([part.values for part in parts])
         return cls.from_columns(times, np.concatenate(codes), list(index), until, values)
