@@ -158,14 +158,29 @@ def test_an_interaction_as_people_write_it_is_not_taken_for_new_groups(tmp_path,
     assert (population.term, list(population.between)) == (("drug", "block"), ["drug"])
 
 
+def beyond_noise(first, second):
+    """The root of an unbiased estimate of the squared difference between two groups of equal size."""
+    error = (first.var(ddof=1) + second.var(ddof=1)) / len(first)
+    return np.sqrt((first.mean() - second.mean()) ** 2 - error)
+
+
+def test_a_pilots_own_effect_loses_its_sampling_error(tmp_path):
+    groups, values = np.arange(12) % 2, np.repeat(VALUES[:6, :1], 2, axis=0)
+    with pytest.raises(RiglineError, match="no larger than its noise"):
+        planned(pilot(tmp_path, values + 0.1 * groups[:, None], groups), "group")
+    values = values + 5 * groups[:, None]
+    first, second = planned(pilot(tmp_path, values, groups), "group").means.ravel()
+    assert second - first == pytest.approx(beyond_noise(values[1::2], values[::2]))
+
+
 def test_the_paragraph_says_what_a_committee_asks(tmp_path):
     values = VALUES[:, :2] + np.outer(np.arange(12) % 2, [0, 30])
     analysis, change = pilot(tmp_path, values, np.arange(12) % 2), values[:, 1] - values[:, 0]
     seen = power(analysis, "group:session", "6", runs=100).paragraph
     for words in (
-        f"a difference of {change[1::2].mean() - change[::2].mean():.3g} (",
+        f"a difference of {beyond_noise(change[1::2], change[::2]):.3g} (",
         "between group g0 and group g1 in the change from session 1 to session 2",
-        "tends to overstate power",
+        "less the part that sampling error accounts for",
         "two-sided",
         "No smaller number was simulated",
     ):

@@ -49,6 +49,9 @@ class TermTest:
     F: float | None
     p: float | None
     chi_square: float | None
+    reported_df2: float | None
+    reported_F: float | None  # noqa: N815
+    reported_p: float | None
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,9 @@ class Coefficient:
     p: float | None
     lower: float | None
     upper: float | None
+    reported_p: float | None
+    reported_lower: float | None
+    reported_upper: float | None
 
 
 @dataclass(frozen=True)

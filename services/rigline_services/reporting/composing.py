@@ -1,5 +1,6 @@
 """What a report's worker makes: for a large study the opening first, and then the whole report."""
 
+from dataclasses import replace
 from typing import Any
 
 from rigline.analysis.stages import classify_study, days_method, report_study
@@ -25,7 +26,7 @@ FEW_SESSIONS = 50
 
 def whole_report(data: StudyData, progress: Progress) -> JobResult:
     """Return the files that `rigline analyze` writes, and what a page shows of them."""
-    study, _ = fitted(study_of(data), data.request.extras, progress, data.earlier_fits)
+    study, _ = fitted(_study(data), data.request.extras, progress, data.earlier_fits)
     progress("Drawing the report", 0, 1)
     findings = report_study(PARADIGMS.get(study.paradigm), study) + days_method(study, "squad")
     findings += Findings(methods=data.blinding)
@@ -42,12 +43,18 @@ def first_part(data: StudyData) -> Compute | None:
 def _opening(data: StudyData, _: Progress) -> JobResult:
     """Its figures are under `opening/`, as the whole report may give a level another colour."""
     paradigm = PARADIGMS.get(data.request.paradigm)
-    study = classify_study(paradigm, study_of(data))[0]
+    study = classify_study(paradigm, _study(data))[0]
     findings = paradigm.opening(study)
     listed, figures = _listed(findings)[: len(opening_figures(findings))], figures_of(findings)
     styled = apply_style({each["stem"]: figures[each["stem"]] for each in listed}, Style()).figures
     files = {f"opening/{stem}.svg": draw(each.spec.to_json()).svg.encode() for stem, each in styled.items()}
     return JobResult(files, _shown(data, study, findings, listed))
+
+
+def _study(data: StudyData) -> Study[Any]:
+    """One animal that was picked by name or by its sessions is an excerpt of its cohort."""
+    study, is_picked = study_of(data), bool(data.request.subjects or data.request.sessions)
+    return replace(study, is_excerpt=is_picked and len(study.subjects) == 1)
 
 
 def _listed(findings: Findings) -> list[ReportFigure]:

@@ -62,6 +62,9 @@ class ModelFamily(Generic[DataT]):
     Its columns are `subject`, `session`, `trial` and its own.
     """
 
+    ruled_out: Callable[[Study[Any]], Mapping[str, str]] = lambda _: {}
+    """The models whose mechanism a study's `fits` contradict, each with the reason."""
+
     def conditions(self, study: Study[Any]) -> list[Condition]:
         """The parts of a study that are fitted apart: one for each phase and each level of a treatment."""
         return split_by_condition(study, self.spans)

@@ -55,9 +55,10 @@ def fit_hierarchical(
         for model in family.models
     }
     scores = {name: each.left_out for name, each in results.items() if each.left_out}
-    chosen = max(
-        (name for name in scores if results[name].tables), key=lambda n: scores[n].elpd.sum(), default=None
-    )
+    ruled_out = family.ruled_out(study) if "fits" in study.tables else {}
+    estimated = [name for name in scores if results[name].tables]
+    ranked = sorted(estimated, key=lambda name: -scores[name].elpd.sum())
+    chosen = next((name for name in (*(n for n in ranked if n not in ruled_out), *ranked)), None)
 
     tables = {"hierarchical_models": _model_table(results, scores, chosen)}
     for name in (HIERARCHICAL, "hierarchical_cells", "hierarchical_animals", "hierarchical_checks"):
@@ -68,6 +69,11 @@ def fit_hierarchical(
             tables[_TRIALS if name == chosen else f"{_TRIALS}_{name}"] = trials
     notes = [
         f"There is no effect of {name}, as those classes were made from these same data." for name in circular
+    ]
+    notes += [
+        f"The {name} model predicts best but is not supported, as in the animals' own fits {ruled_out[name]}."
+        for name in ranked[:1]
+        if name in ruled_out
     ]
     notes += [*cohort.notes, *_notes(results, scores, chosen)]
     rows = [*((None, note) for note in notes), *cohort.left_out.items()]
@@ -121,7 +127,8 @@ def _notes(results: Mapping[str, _Result], scores: Mapping[str, LeftOut], chosen
             f"{some_of(failed)}. A model that suits the animals badly, or that has parameters which the data "
             "cannot tell apart, is the usual cause."
         )
-    if chosen and (better := [n for n in scores if scores[n].elpd.sum() > scores[chosen].elpd.sum()]):
+    plain = [name for name in scores if not results[name].tables]
+    if chosen and (better := [n for n in plain if scores[n].elpd.sum() > scores[chosen].elpd.sum()]):
         notes.append(
             f"The {better[0]} model, which has no parameters, predicts a new animal better than any other. "
             "The estimates may describe nothing that the animals do."

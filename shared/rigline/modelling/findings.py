@@ -10,6 +10,10 @@ from rigline.stats.mixed import MixedModel
 from rigline.study import Exclusion
 
 _MOST_ANSWERS = 4
+_TESTS = (
+    "Each term is tested with all the others in the model. Quote the reported columns, which hold a "
+    "covariate at its mean and allow for few animals. The others are as R gives them."
+)
 
 
 def model_findings(model: MixedModel, cautions: Sequence[str]) -> Findings:
@@ -23,7 +27,7 @@ def model_findings(model: MixedModel, cautions: Sequence[str]) -> Findings:
         _section(
             "Fixed effects",
             main,
-            _table("Type III tests", model.tests, "Each term is tested with all the others in the model."),
+            _table("Type III tests", model.tests, _TESTS),
             _table("Coefficients", model.fixed, f"Levels are measured from the mean of all.{scale}"),
         ),
         _section(

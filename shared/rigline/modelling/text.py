@@ -7,6 +7,7 @@ import polars as pl
 from rigline.report import apa
 from rigline.stats import TestResult
 from rigline.stats.mixed import MixedModel
+from rigline.stats.mixed.design import centred
 from rigline.stats.mixed.formula import Term, term_name
 from rigline.stats.mixed.variables import Covariate
 from rigline.text.wording import counted
@@ -43,6 +44,11 @@ def methods(model: MixedModel) -> list[str]:
     fitted = _MODELS[design.family].format("mixed model" if mixed else "model")
     laplace = ", with Laplace's approximation" if mixed and not normal else ""
     tests = "F tests with Satterthwaite's degrees of freedom" if normal else "Wald χ² tests"
+    if not normal and model.tests["reported_df2"].count():
+        tests = (
+            "Wald tests. Effects that differ or vary between the levels of a random group had F tests on "
+            "between-within degrees of freedom, with variances multiplied by the levels over those degrees"
+        )
     sentences = [
         f"{fitted}{laplace}: {design.formula.text} ({extent(model)}).",
         f"Factors were coded to sum to zero, and terms were tested by type III {tests}.",
@@ -66,14 +72,14 @@ def methods(model: MixedModel) -> list[str]:
 def _test(model: MixedModel, term: Term) -> str:
     row = model.tests.row(by_predicate=pl.col("effect") == term_name(term), named=True)
     name = " × ".join(map(str, term))
-    if row["p"] is None:
+    df1, df2, f, p = (row[key] for key in ("df1", "reported_df2", "reported_F", "reported_p"))
+    if p is None:
         return f"{name} could not be tested."
-    if row["df2"] is None:
-        test = TestResult("χ²", row["chi_square"], row["p"], (row["df1"],))
-    else:
-        test = TestResult("F", row["F"], row["p"], (row["df1"], row["df2"]))
-    covariates = _interacting_covariates(model, term)
-    where = f" (where {apa.listing(f'{each} is 0' for each in covariates)})" if covariates else ""
+    test = TestResult("χ²", df1 * f, p, (df1,)) if df2 is None else TestResult("F", f, p, (df1, df2))
+    where = ""
+    if covariates := _interacting_covariates(model, term):
+        at_zero = f" (where {apa.listing(f'{each} is 0' for each in covariates)})"
+        where = at_zero if centred(model.design) is model.design else f" (at the mean {apa.listing(covariates)})"
     return f"{name}{where}, {apa.statistic(test)}."
 
 
@@ -83,13 +89,14 @@ def _sizes(model: MixedModel, term: Term) -> list[str]:
     if len(covariates) == len(term):
         rows = model.fixed.filter(pl.col("term") == name).drop_nulls("estimate")
         what = "For each unit" if term else "The intercept"
-        return [
-            f"{what}: {_size(model, 'b', *row)}." for row in rows["estimate", "lower", "upper"].iter_rows()
-        ]
+        if held := _interacting_covariates(model, term):
+            what += f", where {apa.listing(f'{each} is 0' for each in held)}"
+        sizes = rows["estimate", "reported_lower", "reported_upper"]
+        return [f"{what}: {_size(model, 'b', *row)}." for row in sizes.iter_rows()]
     if model.contrasts.is_empty():
         return []
     rows = model.contrasts.filter(pl.col("term") == name).drop_nulls("estimate")
-    significant = (model.tests.filter(pl.col("effect") == name)["p"] < apa.ALPHA).any()
+    significant = (model.tests.filter(pl.col("effect") == name)["reported_p"] < apa.ALPHA).any()
     if not len(rows) or len(rows) > (_MOST_CONTRASTS if significant else 1):
         return []
     contrasts = [
@@ -118,7 +125,7 @@ def _covariates(model: MixedModel, term: Term) -> list[str]:
 
 
 def _interacting_covariates(model: MixedModel, term: Term) -> list[str]:
-    """Those that higher terms add to this one. Its type III test holds them at 0."""
+    """Those that higher terms add to this one."""
     higher = [other for other in model.design.formula.fixed if set(term) < set(other)]
     added = (name for other in higher for name in _covariates(model, other))
     return [name for name in dict.fromkeys(added) if name not in _covariates(model, term)]

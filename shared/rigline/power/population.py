@@ -13,7 +13,7 @@ from rigline.power.pilot import Pilot
 from rigline.power.request import PowerRequest
 from rigline.stats.contrasts import effect_contrasts
 from rigline.stats.covariance import Patterns, fit_means
-from rigline.stats.layout import Factors, Floats, cell_positions, count_cells
+from rigline.stats.layout import CellMatrix, Factors, Floats, cell_positions, count_cells
 
 MOST_CELLS = 120
 MOST_GROUPS = 16
@@ -67,12 +67,14 @@ def population_of(pilot: Pilot, request: PowerRequest) -> Population:
         )
 
     means, size = model.means.repeat(count_cells(between) // len(model.means), axis=0), None
+    own = rows.T @ rows @ means @ columns.T @ columns
     if stated := request.stated_size():
         size = stated.amount * {"": 1, "sd": sd, "%": mean / 100}[stated.unit]
-        own = rows.T @ rows @ means @ columns.T @ columns
         means = means - own + size * np.outer(_ramp(between, pilot.term), _ramp(layout.within, pilot.term))
     elif pilot.added:
         raise RiglineError(f"The pilot has no factor {pilot.added[0]!r}, so state the effect's size.")
+    else:
+        means = means - own * (1 - _share_beyond_noise(own, rows, columns, covariance, layout))
     variances, axes = np.linalg.eigh(_shrunk(covariance, layout.within, columns, df))
     days = cell_positions(layout.within)[[name in pilot.by_session for name in layout.within]]
     return Population(
@@ -92,6 +94,24 @@ def population_of(pilot: Pilot, request: PowerRequest) -> Population:
         sd=sd,
         df=df,
     )
+
+
+def _share_beyond_noise(
+    effect: Floats, rows: Floats, columns: Floats, covariance: Floats, layout: CellMatrix
+) -> float:
+    """The factor that leaves of a pilot's effect what sampling error does not account for.
+
+    Noise adds its variance to the effect's sum of squares, which would overstate power. In a balanced pilot,
+    taking that away scales the effect by sqrt(1 - 1/F).
+    """
+    errors = np.trace(columns @ covariance @ columns.T)
+    noise, seen = errors * np.sum(rows**2 / layout.sizes), np.sum(effect**2)
+    if seen <= noise:
+        raise RiglineError(
+            "The pilot's effect is no larger than its noise, so state the effect's size: the smallest that "
+            "would matter, such as 0.8sd or 20%."
+        )
+    return math.sqrt(1 - noise / seen)
 
 
 def _pooled_covariance(model: stats.RepeatedModel, df: int) -> Floats:

@@ -84,8 +84,8 @@ class Wording:
         cautions, sizes, df = [], self.curve["animals"], self.population.df
         if self.population.size is None:
             cautions.append(
-                "No size was stated, so the effect is the pilot's own, noise and all. That overstates power. "
-                "State the smallest effect that would matter."
+                "No size was stated, so the effect is the pilot's own, less its sampling error. A small "
+                "pilot gives only a rough size, so state the smallest effect that would matter."
             )
         elif not _USUAL_SIZES[0] <= (in_sds := self._in_sds(self.population.size)) <= _USUAL_SIZES[1]:
             cautions.append(
@@ -144,8 +144,8 @@ class Wording:
         difference = f"a difference of {_number(abs(size))} ({', or '.join(units)}) {span}"
         if population.size is None:
             return (
-                f"The effect to detect is that seen in the pilot, with {difference}. An effect taken from a "
-                "pilot tends to overstate power."
+                "The effect to detect is that seen in the pilot, less the part that sampling error accounts "
+                f"for. That leaves {difference}."
             )
         even = ", in even steps" * any(len(factors[name]) > 2 for name in self.pilot.term)
         return f"The effect to detect is {difference}{even}."

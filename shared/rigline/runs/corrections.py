@@ -65,10 +65,19 @@ CORRECTIONS: tuple[MethodCorrection, ...] = (
     ),
     MethodCorrection("gonogo", 2, ("fit/*", "intervals/*"), _FITS_APART),
     MethodCorrection(
+        "gonogo", 2, ("*",), "A rig's own verdicts also decide a session in which it logged no response."
+    ),
+    MethodCorrection(
         "gonogo",
         2,
         ("fit/*", "intervals/*"),
         "A constant-bias model competes with the motivated Actor-Critic.",
+    ),
+    MethodCorrection(
+        "open-field", 2, ("*",), "A track with much jitter is refused until `smoothing` is set."
+    ),
+    MethodCorrection(
+        "light-dark", 2, ("*",), "A track that shows no wall across x is refused until `axis` is set."
     ),
 )
 

@@ -100,6 +100,8 @@ class Study(Generic[SettingsT]):
     reference: Reference | None = None
     extras: Sequence[str] = ()
     """The names of the paradigm's extras that were asked for."""
+    is_excerpt: bool = False
+    """Whether it is one animal taken out of its cohort, and so gets no class that depends on the others."""
 
     @property
     def subjects(self) -> pl.DataFrame:

@@ -7,6 +7,7 @@ saline day. See docs/analyze.md.
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -15,14 +16,16 @@ from rigline.study import SESSION_KEYS, Study
 
 PHASE = "phase"
 _MOST_LEVELS = 8
-"""A column with more is a record of each session, such as a body weight, rather than a treatment."""
+"""A column with more is a record of each session, such as a body weight, unless its levels were planned."""
 _RECORD = re.compile(
     r"(?<![a-z])(date|weekday|weight|bw|age|box|chamber|cage|room|experimenter|operator|technician|handler"
-    r"|notes?|comments?|remarks?|file|filename)(?![a-z])|^(start |end |run )?time$|^day$"
+    r"|batch|notes?|comments?|remarks?|file|filename)(?![a-z])|^(start |end |run )?time$|^day$"
 )
 """The names of columns in which labs keep their records. They are conditions only if the design says so."""
 _DRUG = re.compile(r"(?<![a-z])(dos(e|age)|drug|injection|infusion)s?(?![a-z])")
 """The names of columns that are treatments even if only a small group has them. One animal may be a slip."""
+_GIVEN = re.compile(r"(?!.*(volume|time|(?<![a-z])[muµ]l$)).*(?<![a-z])(dos(e|age)|drug|treatment)(?![a-z])")
+"""The names of columns that say what was given, and not its volume or time. They can have many levels."""
 
 
 class Condition(NamedTuple):
@@ -36,8 +39,7 @@ def varying_factors(study: Study[Any]) -> list[str]:
     """The factors across which an animal's sessions must not be pooled.
 
     They are the design's within factors, the phase if it changes, and any other column that looks like a
-    treatment: it has at most 8 levels, and changes in at least a quarter of the animals, or in two of them
-    if it is named for a drug. Factors that the design names in `pool` are left out.
+    treatment by the rules in docs/analyze.md. Factors that the design names in `pool` are left out.
     """
     design, sessions = study.design, study.sessions
     found = list(design.within)
@@ -59,12 +61,53 @@ def _is_condition(sessions: pl.DataFrame, name: str) -> bool:
         return False
     if name == PHASE:
         return bool(sessions.select((level.n_unique().over("subject") > 1).any()).item())
-    if names_a_record(name) or sessions[name].drop_nulls().n_unique() > _MOST_LEVELS:
+    if names_a_record(name):
         return False
     # A drug column is often blank until the drug days. Blanks after a value, as of sex, are no change.
-    changes = level.forward_fill().n_unique() > 1
-    animals = sessions.group_by("subject").agg(changes)[name]
-    return 4 * animals.sum() >= len(animals) or (animals.sum() >= 2 and bool(_DRUG.search(name)))
+    rows = sessions.select(
+        "subject", level=level, changes=(level.forward_fill().n_unique() > 1).over("subject")
+    )
+    changing = rows.filter("changes").drop_nulls("level")
+    if changing.is_empty():
+        return False
+    if sessions[name].drop_nulls().n_unique() > _MOST_LEVELS:
+        return _is_planned(changing, name)
+    animals = changing["subject"].n_unique()
+    if 4 * animals >= rows["subject"].n_unique() or (animals >= 2 and _DRUG.search(name)):
+        return True
+    # A slip gives an animal a level that others have throughout. A small group's treatment is its own.
+    own = changing.join(rows.filter(~pl.col("changes")), "level", "anti")
+    return bool(own.select((pl.col("subject").n_unique().over("level") >= 2).any()).item())
+
+
+def _is_planned(rows: pl.DataFrame, name: str) -> bool:
+    """Whether a column's many levels were given by design. `rows` have `subject` and `level`, in time order.
+
+    Animals share a drug's levels. Under any other name, they must get the levels equally often, as a count
+    does not, and in different orders, as a number for the day does not.
+    """
+    cells = rows.group_by("subject", "level").len()
+    levels = rows["level"].n_unique()
+    if _GIVEN.match(name):
+        return len(cells) >= 2 * levels
+    usual = cells["len"].unique_counts().sort()[-1]
+    if 4 * usual < 3 * levels * rows["subject"].n_unique():
+        return False
+    steps = rows.select("level", next=pl.col("level").shift(-1).over("subject")).drop_nulls().unique()
+    onward = {(first, second) for first, second in steps.rows() if first != second}
+    return _has_cycle(onward)
+
+
+def _has_cycle(steps: Collection[tuple[str, str]]) -> bool:
+    """Whether no single order of the levels agrees with all these steps from one level to the next."""
+    order: TopologicalSorter[str] = TopologicalSorter()
+    for first, second in steps:
+        order.add(second, first)
+    try:
+        order.prepare()
+    except CycleError:
+        return True
+    return False
 
 
 def training_sessions(study: Study[Any]) -> pl.DataFrame:

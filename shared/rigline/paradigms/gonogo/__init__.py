@@ -7,7 +7,7 @@ from rigline.fitting import ModelFamily, intervals_extra
 from rigline.paradigms.contract import Paradigm, last_onset
 from rigline.paradigms.gonogo.measures import measure_sessions
 from rigline.paradigms.gonogo.models import MODELS, Licks, family
-from rigline.paradigms.gonogo.scoring import needed_events, score_events
+from rigline.paradigms.gonogo.scoring import needed_events, require_one_scoring, score_events
 from rigline.paradigms.gonogo.settings import GoNoGoSettings
 from rigline.paradigms.gonogo.simulation import simulate_session
 from rigline.paradigms.gonogo.tables import FORMS, read_trials
@@ -52,6 +52,9 @@ class GoNoGo(Paradigm[GoNoGoSettings]):
 
     def measure(self, tables: Tables, settings: GoNoGoSettings) -> Tables:
         return measure_sessions(tables, settings)
+
+    def check(self, study: Study[GoNoGoSettings]) -> None:
+        require_one_scoring(study)
 
     def classify(self, study: Study[GoNoGoSettings]) -> Tables:
         return classify_training(study)

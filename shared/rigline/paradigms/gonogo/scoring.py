@@ -10,13 +10,12 @@ from rigline.errors import RiglineError
 from rigline.events import SECOND, Events, Times, to_microseconds
 from rigline.events.cues import Windows
 from rigline.events.thinning import any_of, first_from, thinned
-from rigline.paradigms.gonogo.settings import GoNoGoSettings
-from rigline.study import Tables
+from rigline.paradigms.gonogo.settings import NO_RESPONSE_VERDICTS, RESPONSE_VERDICTS, GoNoGoSettings
+from rigline.study import Study, Tables
+from rigline.text.wording import some_of
 
 STIMULI = pl.Series(["go", "nogo", "probe"])
 GO, NOGO, PROBE = range(3)
-RESPONSE_VERDICTS = frozenset({"response", "hit", "false_alarm"})
-NO_RESPONSE_VERDICTS = frozenset({"no_response", "miss", "correct_rejection"})
 
 Seconds = NDArray[np.float64]
 """One for each trial, from its onset. NaN where there is none."""
@@ -64,6 +63,8 @@ def score_events(events: Events, settings: GoNoGoSettings) -> Tables:
     else:
         closes = np.minimum(onsets + round(settings.stimulus_duration * SECOND), ends)
         latency = (settings.buffer + Windows(opens, closes).first_latency(licks)).round(6)
+        if settings.scoring is None:
+            latency[~np.isnan(trials.first(NO_RESPONSE_VERDICTS))] = np.nan
     responded = ~np.isnan(latency)
 
     columns: dict[str, pl.Series | NDArray[np.generic]] = {
@@ -90,19 +91,40 @@ def score_events(events: Events, settings: GoNoGoSettings) -> Tables:
         warnings += _contradictions(trials, unanswered, stimuli, settings)
         if not events.ongoing and not len(licks):
             warnings.append("There are no licks: check the sensor, and that the profile names them lick.")
+    elif not events.ongoing and not responded.any() and events.mask("reward").any():
+        warnings.append('The rig gave rewards but logged no response. If licks decide, set scoring = "licks".')
     tables = {"trials": pl.DataFrame(columns, nan_to_null=True).head(finished)}
     if not events.ongoing:
         tables["licks"] = pl.Series("times", licks / SECOND).implode().to_frame()
-    return {**tables, "sessions": pl.Series("warning", [" ".join(warnings) or None], pl.String).to_frame()}
+    session = {"scored_from": "rig" if by_rig else "licks", "warning": " ".join(warnings) or None}
+    return {**tables, "sessions": pl.DataFrame([session], dict.fromkeys(session, pl.String))}
+
+
+def require_one_scoring(study: Study[GoNoGoSettings]) -> None:
+    """Raise `RiglineError` if licks gave responses in a task whose other sessions use the rig's verdicts.
+
+    The rig may have counted none of those licks, or may not have been logging its verdicts that day.
+    """
+    if study.settings.scoring or "scored_from" not in study.sessions:
+        return
+    by_rig = pl.col("scored_from") == "rig"
+    in_doubt = study.sessions.filter(
+        ~by_rig, by_rig.any().over("subject", "program"), pl.col("hits") + pl.col("false_alarms") > 0
+    )
+    if len(in_doubt):
+        which = some_of(f"{subject} session {day}" for subject, day in in_doubt["subject", "session"].rows())
+        raise RiglineError(
+            f"The rig logged no response in {which}, though there were licks, and it did log responses in "
+            'other sessions. Set scoring to "rig" if its verdicts decide, or to "licks".'
+        )
 
 
 def needed_events(events: Events, onset: int, settings: GoNoGoSettings) -> Events:
     """The events from a trial's onset on, and what decided each earlier trial, which the warnings count."""
     opens = events.times_of("cue_on") + round(settings.buffer * SECOND)
     deciding = first_from(events, events.mask("lick"), opens)
-    return thinned(
-        events, onset, deciding | any_of(events, "cue_on", "cue_off", "reward", *RESPONSE_VERDICTS)
-    )
+    verdicts = RESPONSE_VERDICTS | NO_RESPONSE_VERDICTS
+    return thinned(events, onset, deciding | any_of(events, "cue_on", "cue_off", "reward", *verdicts))
 
 
 def _find_trials(events: Events, settings: GoNoGoSettings) -> tuple[_Trials, NDArray[np.int64], list[str]]:

@@ -2,9 +2,13 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
+from rigline.profiles import Profile
 from rigline.study import Settings
+
+RESPONSE_VERDICTS = frozenset({"response", "hit", "false_alarm"})
+NO_RESPONSE_VERDICTS = frozenset({"no_response", "miss", "correct_rejection"})
 
 
 class GoNoGoSettings(Settings):
@@ -43,6 +47,15 @@ class GoNoGoSettings(Settings):
     initial_value: float = Field(default=1.0, description="Q starts at this on go, and minus this on no-go.")
     initial_motivation: float = 1.0
     motivation_step: float = Field(default=1 / 15, ge=0, description="What each hit takes from motivation.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _follow_the_profile(cls, given: object, info: ValidationInfo) -> object:
+        """A profile that names the rig's responses makes them decide, even in a session that has none."""
+        if isinstance(given, dict) and not given.get("scoring") and isinstance(info.context, Profile):
+            kinds = {name.partition(":")[0] for name in info.context.event_names}
+            return {**given, "scoring": "rig"} if kinds & RESPONSE_VERDICTS else given
+        return given
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:

@@ -22,7 +22,7 @@ class LightDark(BatteryTest[LightDarkSettings]):
     name = "light-dark"
     title = "Light/dark box"
     question = "How much do the animals avoid the light?"
-    version = 1
+    version = 2
     settings = LightDarkSettings
     headline = "percent_light"
     table_forms = FORMS

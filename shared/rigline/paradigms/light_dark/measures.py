@@ -18,6 +18,7 @@ from rigline.paradigms.battery.tracks import (
     recorded_track,
     with_tracking_quality,
 )
+from rigline.paradigms.light_dark.wall import require_wall_across_x
 from rigline.study import SESSION_KEYS, Settings
 from rigline.text.wording import some_of
 
@@ -31,7 +32,9 @@ class LightDarkSettings(Settings):
     """The test's length and the layout of the box."""
 
     duration: float = Field(default=900.0, gt=0, description="The test's length in seconds.")
-    axis: Literal["x", "y"] = Field(default="x", description="The axis that crosses the dividing wall.")
+    axis: Literal["x", "y"] | None = Field(
+        default=None, description="The axis that crosses the dividing wall. Unset: x, if the track agrees."
+    )
     boundary: float | None = Field(
         default=None, description="Where the wall is on that axis. Unset: the middle of a 43.38 cm box."
     )
@@ -106,17 +109,21 @@ def _in_light_zone(events: Events, light_zone: str | None) -> np.typing.NDArray[
 
 
 def _in_light(samples: pl.DataFrame, settings: LightDarkSettings) -> pl.Expr:
-    if settings.axis not in samples.columns:
-        raise RiglineError(f"The setting axis is {settings.axis}, but the track has no such column.")
-    position = pl.col(settings.axis) * settings.cm_per_unit
+    axis = settings.axis or "x"
+    if axis not in samples.columns:
+        raise RiglineError(f"The setting axis is {axis}, but the track has no such column.")
+    position = pl.col(axis) * settings.cm_per_unit
     if settings.boundary is None:
         low, high = samples.select(low=position.min(), high=position.max()).row(0)
         if low is not None and not (low > -0.05 * _PAPER_BOX and 0.1 < high / _PAPER_BOX < 1.05):
             raise RiglineError(
-                f"{settings.axis} runs from {low:g} to {high:g}, which does not fit a box from 0 to "
+                f"{axis} runs from {low:g} to {high:g}, which does not fit a box from 0 to "
                 f"{_PAPER_BOX} cm. Set boundary to the dividing wall's position, or add a zone column."
             )
-    above = position >= (_PAPER_BOX / 2 if settings.boundary is None else settings.boundary)
+    boundary = _PAPER_BOX / 2 if settings.boundary is None else settings.boundary
+    if settings.axis is None and "y" in samples.columns:
+        require_wall_across_x(samples, boundary / settings.cm_per_unit)
+    above = position >= boundary
     if settings.dark_side != "start":
         return above if settings.dark_side == "low" else ~above
     refuse_rows(

@@ -40,7 +40,7 @@ class OpenField(BatteryTest[OpenFieldSettings]):
     name = "open-field"
     title = "Open field"
     question = "How much do the animals move about in an open field?"
-    version = 1
+    version = 2
     settings = OpenFieldSettings
     headline = "distance"
     table_forms = (_TRACK, _SUMMARY)
@@ -70,7 +70,10 @@ class OpenField(BatteryTest[OpenFieldSettings]):
             f", over the first {settings.duration:g} s" if "blocks" in measured and settings.duration else ""
         )
         lost = " Positions that the tracker lost or doubted were bridged by a straight line."
-        return f"In the open field we measured {listed}{span}." + lost * ("doubtful_samples" in measured)
+        text = f"In the open field we measured {listed}{span}." + lost * ("doubtful_samples" in measured)
+        if settings.smoothing and "lost_samples" in measured:
+            text += f" Positions were smoothed by a moving mean over {settings.smoothing:g} s."
+        return text
 
 
 PARADIGM = OpenField()

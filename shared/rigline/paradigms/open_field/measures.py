@@ -15,6 +15,7 @@ from rigline.paradigms.battery.tracks import (
     recorded_track,
     with_tracking_quality,
 )
+from rigline.paradigms.open_field.jitter import require_steady, smoothed
 from rigline.study import SESSION_KEYS, Settings
 from rigline.text.wording import some_of
 
@@ -30,6 +31,12 @@ class OpenFieldSettings(Settings):
     )
     cm_per_unit: float | None = Field(
         default=None, gt=0, description="Centimetres to a unit of x and y. A track in pixels needs it."
+    )
+    smoothing: float | None = Field(
+        default=None,
+        ge=0,
+        le=10,
+        description="Seconds over which positions are averaged. Unset: none, and a jittery track is refused.",
     )
 
     @property
@@ -52,7 +59,12 @@ def measure_tracks(track: pl.DataFrame, settings: OpenFieldSettings) -> pl.DataF
         up = pl.col("rearing").forward_fill().fill_null(0)
         measures["rearings"] = pl.when(scored).then((up > up.shift(fill_value=0)).sum().cast(pl.Int64))
         measures["rearing_duration"] = pl.when(scored).then((up * pl.col("held")).sum())
-    sessions = cut_to_test(track, settings.track_seconds).group_by(SESSION_KEYS, maintain_order=True)
+    samples = cut_to_test(track, settings.track_seconds)
+    if settings.smoothing is None:
+        require_steady(samples, settings.cm_per_unit or 1.0)
+    elif settings.smoothing:
+        samples = smoothed(samples, settings.smoothing)
+    sessions = samples.group_by(SESSION_KEYS, maintain_order=True)
     return sessions.agg(**measures, warning=join_warnings(length_warning(settings.track_seconds)))
 
 

@@ -8,7 +8,10 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from rigline.fitting import Floats, Model, Values, optimum_of
+from rigline.fitting.fits import rows_at
+from rigline.paradigms.reversal.settings import ReversalSettings
+from rigline.study import Study
+from rigline.fitting import Floats, Model, ModelFamily, Values, optimum_of
 from rigline.fitting.comparison import compare_models
 from rigline.paradigms.reversal.kernels import FIRST, Choices
 from rigline.paradigms.reversal.likelihoods import habit_odds, value_leads
@@ -17,6 +20,20 @@ RICHER = ("dual", "fictitious")
 _NEWTON_STEPS = 4
 _MOST_LOG_ODDS = 700
 """Beyond this, `exp` overflows."""
+
+
+def ruled_out_by_drift(study: Study[ReversalSettings], family: ModelFamily[Choices]) -> dict[str, str]:
+    """If a richer model leads in the study's `fits`, those that drift rules out, each with the reason."""
+    fits = study.tables["fits"].drop_nulls("nll")
+    if fits.is_empty() or _supported(fits, family.models) not in RICHER:
+        return {}
+    parts = [(family.animals(part), rows_at(fits, at)) for at, part in family.conditions(study)]
+    reason = "its lead did not hold once each session had its own inverse temperature"
+    return dict.fromkeys(lost_to_drift(parts, family.models, study.settings.beta_max), reason)
+
+
+def _supported(fits: pl.DataFrame, models: Sequence[Model[Choices]]) -> str:
+    return str(compare_models(fits, models).filter("supported")["model"].item())
 
 
 def lost_to_drift(
@@ -41,7 +58,7 @@ def lost_to_drift(
         ]
         nll = pl.Series(lowest, dtype=pl.Float64)
         refits.append(learners.with_columns(nll=nll, aic=pl.col("aic") + 2 * (nll - pl.col("nll"))))
-    supported = compare_models(pl.concat(refits), models).filter("supported")["model"].item()
+    supported = _supported(pl.concat(refits), models)
     return [name for name in RICHER if name != supported]
 
 

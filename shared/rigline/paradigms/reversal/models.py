@@ -19,6 +19,7 @@ from rigline.fitting import (
 from rigline.fitting.starts import starts_for
 from rigline.paradigms.reversal.checks import check_choices
 from rigline.paradigms.reversal.choices import choices_of
+from rigline.paradigms.reversal.drift import ruled_out_by_drift
 from rigline.paradigms.reversal.kernels import Choices
 from rigline.paradigms.reversal.likelihoods import Guessing, Learning, WithHabits
 from rigline.paradigms.reversal.replay import trial_values
@@ -70,6 +71,7 @@ def family(settings: ReversalSettings) -> ModelFamily[Choices]:
         plan=Plan(settings.screening_sessions, settings.trials),
         checks=lambda study, *rest: check_choices(study.tables["trials"], settings, *rest),
         regressors=lambda study, *rest: trial_values(study.tables["trials"], *rest),
+        ruled_out=lambda study: ruled_out_by_drift(study, family(settings)),
     )
 
 

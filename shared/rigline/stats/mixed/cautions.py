@@ -17,7 +17,6 @@ from rigline.stats.mixed.variables import Factor
 from rigline.text.wording import counted, some_of
 
 _FEW_LEVELS = 5
-_FEW_FOR_WALD = 20
 _EXTREME_SD = 5
 """On the scale of log odds or logarithms, where it puts most animals at a floor or a ceiling."""
 
@@ -94,11 +93,6 @@ def design_cautions(design: ModelDesign, coefficients: pl.DataFrame) -> Iterator
     for group, count in levels.items():
         if count < _FEW_LEVELS:
             yield f"{group} has only {count} levels, which say little about the SD between them."
-        elif count < _FEW_FOR_WALD and design.family != "normal":
-            yield (
-                f"The z and χ² tests assume many levels of {group}. With {count}, p is too small for effects "
-                "that differ or vary between them, so do not rely on one near .05."
-            )
 
 
 def residual_cautions(design: ModelDesign, found: Diagnostics, residuals: pl.DataFrame) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """A formula and a table as the matrices that are fitted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from rigline.stats.mixed.coding import CodedTerm, Variables, code_terms
 from rigline.stats.mixed.formula import Formula, RandomTerm, term_name
 from rigline.stats.mixed.random_effects import RandomBlock, RandomEffects
 from rigline.stats.mixed.response import Family, Response, read_response
-from rigline.stats.mixed.variables import Factor, Observations
+from rigline.stats.mixed.variables import Covariate, Factor, Observations
 
 MAX_COEFFICIENTS = 500
 MAX_RANDOM_COLUMNS = 20
@@ -114,6 +114,29 @@ def build_design(formula: Formula, family: Family, observations: Observations) -
         to_kept=np.asarray(np.linalg.inv(triangle), np.float64),
         random=random,
     )
+
+
+def centred(design: ModelDesign) -> ModelDesign:
+    """The same model with each covariate measured from its mean.
+
+    It is the design itself if that would be another model, as when `a:x` stands without `a`.
+    """
+    variables = {
+        node: Covariate(each.values - np.average(each.values, 0, design.sizes))
+        if isinstance(each, Covariate)
+        else each
+        for node, each in design.variables.items()
+    }
+    if not any(isinstance(variables[node], Covariate) for each in design.terms for node in each.term):
+        return design
+    matrix = np.hstack([term.columns(variables, len(design.sizes)) for term in design.terms])
+    coordinates = design.fixed.T @ (matrix * design.sizes[:, None]) / design.sizes.sum()
+    outside = np.linalg.norm(matrix - design.fixed @ coordinates, axis=0)
+    is_same = (outside <= 1e-6 * np.linalg.norm(matrix, axis=0)).all()
+    if not is_same or not independent_columns(coordinates[:, design.kept]).all():
+        return design
+    to_kept = np.asarray(np.linalg.inv(coordinates[:, design.kept]), np.float64)
+    return replace(design, variables=variables, coordinates=coordinates, to_kept=to_kept)
 
 
 def _model_matrix(

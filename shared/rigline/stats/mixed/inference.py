@@ -6,17 +6,16 @@ import numpy as np
 import polars as pl
 from scipy.special import chdtrc, fdtrc, stdtr, stdtrit
 
+from rigline.stats.mixed.few_animals import between_within
 from rigline.stats.layout import Floats
 from rigline.stats.mixed.arrays import Flags
-from rigline.stats.mixed.design import ModelDesign
+from rigline.stats.mixed.design import ModelDesign, centred
 from rigline.stats.mixed.estimates import Estimates
 from rigline.stats.mixed.formula import term_name
 from rigline.stats.mixed.hypotheses import type_three
 from rigline.stats.mixed.random_effects import SINGULAR
 
-_TESTS = pl.Schema(
-    {"effect": pl.String, "df1": pl.Int64, **dict.fromkeys(("df2", "F", "p", "chi_square"), pl.Float64)}
-)
+_TESTS = pl.Schema({"effect": pl.String, "df1": pl.Int64, **dict.fromkeys(("df2", "F", "p"), pl.Float64)})
 _RANDOM = pl.Schema(
     {**dict.fromkeys(("group", "term", "other"), pl.String), "sd": pl.Float64, "correlation": pl.Float64}
 )
@@ -31,30 +30,50 @@ def estimate_functions(design: ModelDesign, fit: Estimates, functions: Floats) -
     dropped = design.coordinates[:, ~design.kept]
     tolerance = 1e-6 * np.linalg.norm(standardised, axis=1)[:, None] * np.linalg.norm(dropped, axis=0)
     estimable = (np.abs(standardised @ dropped - functions[:, ~design.kept]) <= tolerance).all(axis=1)
-    return _t_tests(fit, standardised, estimable)
+    return _t_tests(design, fit, functions[:, design.kept], estimable, reported=True)
 
 
 def coefficient_table(design: ModelDesign, fit: Estimates) -> pl.DataFrame:
-    """A row for each fixed coefficient. One that the data cannot estimate has no values."""
+    """A row for each fixed coefficient. One that the data cannot estimate has no values.
+
+    `p` and the interval are R's. The `reported_` ones also allow for few animals in a model of counts.
+    """
     names = [name for term in design.terms for name in term.names(design.variables)]
-    tests = _t_tests(fit, np.eye(len(names))[:, design.kept] @ design.to_kept, design.kept)
+    functions = np.eye(len(names))[:, design.kept]
+    tests, reported = (_t_tests(design, fit, functions, design.kept, reported=r) for r in (False, True))
     terms, levels = pl.Series("term", [n for n, _ in names]), [level or None for _, level in names]
-    return tests.insert_column(0, terms).hstack([pl.Series("level", levels, pl.String)])
+    tests = tests.insert_column(0, terms).hstack([pl.Series("level", levels, pl.String)])
+    return tests.hstack(reported.select(pl.col("p", "lower", "upper").name.prefix("reported_")))
 
 
 def term_tests(design: ModelDesign, fit: Estimates) -> pl.DataFrame:
-    """Type III tests. Unless the model is normal they are Wald's: F is chi_square / df1, with no df2."""
-    rows: list[tuple[str, int, float | None, float | None, float | None, float | None]] = []
+    """Type III tests as R gives them, and as they are reported.
+
+    R's hold a covariate at 0, and unless the model is normal they are Wald's: F is chi_square / df1, with no
+    df2. The `reported_` ones hold a covariate at its mean, and allow for few animals.
+    """
+    tests, reported = _f_tests(design, fit, reported=False), _f_tests(centred(design), fit, reported=True)
+    chi_square = pl.when(pl.col("df2").is_null()).then(pl.col("F") * pl.col("df1"))
+    return tests.with_columns(chi_square=chi_square).hstack(
+        reported.select(pl.col("df2", "F", "p").name.prefix("reported_"))
+    )
+
+
+def _f_tests(design: ModelDesign, fit: Estimates, *, reported: bool) -> pl.DataFrame:
+    rows: list[tuple[str, int, float | None, float | None, float | None]] = []
     for term, hypothesis in type_three(design).items():
         name, count, functions = term_name(term), len(hypothesis), hypothesis @ design.to_kept
         if not count or not _bounded(fit, functions).all():
-            rows.append((name, count, None, None, None, None))
+            rows.append((name, count, None, None, None))
             continue
         f, df = fit.joint_test(functions)
+        if reported and design.family != "normal":
+            dfs, inflations = between_within(design, hypothesis)
+            f, df = f / inflations[dfs.argmin()], dfs.min()
         if np.isfinite(df):
-            rows.append((name, count, df, f, float(fdtrc(count, df, f)), None))
+            rows.append((name, count, df, f, float(fdtrc(count, df, f))))
         else:
-            rows.append((name, count, None, f, float(chdtrc(count, count * f)), count * f))
+            rows.append((name, count, None, f, float(chdtrc(count, count * f))))
     return pl.DataFrame(rows, _TESTS, orient="row")
 
 
@@ -80,11 +99,17 @@ def _bounded(fit: Estimates, functions: Floats) -> Flags:
     return np.asarray(drift <= 1e-6 * np.linalg.norm(functions, axis=1))
 
 
-def _t_tests(fit: Estimates, functions: Floats, estimable: Flags) -> pl.DataFrame:
+def _t_tests(
+    design: ModelDesign, fit: Estimates, of_kept: Floats, estimable: Flags, *, reported: bool
+) -> pl.DataFrame:
+    functions = of_kept @ design.to_kept
     known = estimable & functions.any(axis=1) & _bounded(fit, functions)
     functions = np.where(known[:, None], functions, np.nan)
     estimate, se = functions @ fit.coefficients, np.sqrt(fit.variances(functions))
     df = fit.degrees_of_freedom(functions)
+    if reported and design.family != "normal":
+        df, inflation = between_within(design, of_kept)
+        df, se = np.where(known, df, np.nan), se * np.sqrt(inflation)
     reach = stdtrit(df, 0.975) * se
     columns = {
         "estimate": estimate,

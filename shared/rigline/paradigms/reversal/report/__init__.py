@@ -77,18 +77,10 @@ def _models(study: Study[ReversalSettings]) -> Findings:
         "each session had its own inverse temperature."
     )
     own = family(study.settings)
-    models, fits = own.models, study.tables["fits"].drop_nulls("nll")
-    ruled_out = []
-    if len(fits) and supported_model(compare_models(fits, models), models).name in RICHER:
-        parts = [(own.animals(part), rows_at(fits, at)) for at, part in split_by_condition(study)]
-        ruled_out = lost_to_drift(parts, models, beta_max)
-    reasons = dict.fromkeys(
-        ruled_out, "its lead did not hold once each session had its own inverse temperature"
-    )
     return (
         Findings(methods=[method] if shows_models(study) else [])
         + _habits(study)
-        + fit_findings(without_own_classes(study, _LABELS), models, ruled_out=reasons)
+        + fit_findings(without_own_classes(study, _LABELS), own.models, ruled_out=own.ruled_out(study))
         + choice_findings(study)
     )
 
