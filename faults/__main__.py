@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from faults.plans import PLANS, SLOWEST, schedule
+from faults.plans import PLANS, schedule
 from faults.run import Outcome, Run, carry_out
 from faults.stand import MODES
 from faults.table import as_markdown, publish
@@ -27,10 +27,12 @@ def main(
     stands: Annotated[int, typer.Option(min=1, help="Facilities that share a mode's faults.")] = 1,
     minutes: Annotated[float, typer.Option(help="Begin no fault after this long in a mode.")] = math.inf,
     only: Annotated[str, typer.Option(help="Only the faults whose name holds this text.")] = "",
-    slowest: Annotated[bool, typer.Option(help="Only the slowest kinds, into docs/faults.md.")] = False,
     logs: Annotated[Path | None, typer.Option(help="A folder for the logs of Rigline's processes.")] = None,
 ) -> None:
-    """Stream known events through faults, check what is stored, and print the tables."""
+    """Stream known events through faults, check what is stored, and print the tables.
+
+    A run of every fault also writes them to docs/faults.md.
+    """
     if unknown := set(modes or ()) - PLANS.keys():
         raise typer.BadParameter(f"there is no mode {unknown.pop()!r}")
     logging.basicConfig(level=logging.CRITICAL, format="%(asctime)s %(message)s")
@@ -40,14 +42,12 @@ def main(
     outcomes = []
     for mode in modes or MODES:
         faults = [name for name in schedule(mode, seed) if only in name]
-        if slowest:
-            faults = [name for name in faults if name in SLOWEST.get(mode, ())]
         shares = filter(None, (faults[number::stands] for number in range(stands)))
         runs = [Run(mode, seed + n, share, minutes * 60, logs=logs) for n, share in enumerate(shares)]
         with ThreadPoolExecutor(stands) as threads:
             outcomes += threads.map(_reported, runs)
     print(tables := as_markdown(outcomes))
-    if slowest:
+    if not (modes or only) and minutes == math.inf:
         publish(tables)
     for outcome in outcomes:
         for name in outcome.verdict.different[:20]:

@@ -98,12 +98,6 @@ PLANS = {
     THREE_BROKERS: {"lose one broker of three": Kind(kinds.lose_broker, 3)},
 }
 
-SLOWEST = {
-    EMBEDDED: ["kill", *(f"kill during {job}" for job in JOBS)],
-    KAFKA: ["kill classification", "silence services to database"],
-}
-"""The kinds whose repair has missed its target on a busy machine."""
-
 
 def schedule(mode: str, seed: int) -> list[str]:
     """Shuffled, with each kind's first turn early, so that a run which is cut short has had them all."""

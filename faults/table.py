@@ -34,7 +34,8 @@ def as_markdown(outcomes: Sequence[Outcome]) -> str:
 
 
 def publish(tables: str) -> None:
-    section = re.compile(r"(?<=<!-- slowest -->\n).*(?=<!-- /slowest -->)", re.S)
+    """Replace the results in docs/faults.md."""
+    section = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- /results -->)", re.S)
     PAGE.write_text(section.sub(f"\n{tables}\n\n", PAGE.read_text("utf-8")), "utf-8")
 
 
