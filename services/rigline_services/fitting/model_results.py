@@ -50,7 +50,7 @@ class TermTest:
     p: float | None
     chi_square: float | None
     reported_df2: float | None
-    reported_F: float | None  # noqa: N815
+    reported_F: float | None
     reported_p: float | None
 
 

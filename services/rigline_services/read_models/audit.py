@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import func, select, true
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -53,3 +54,9 @@ async def newest_entry_up_to(
     query = select(audit.c.id, audit.c.at).where(true() if last_id is None else audit.c.id <= last_id)
     row = (await connection.execute(query.order_by(audit.c.id.desc()).limit(1))).first()
     return (row.id, row.at) if row else None
+
+
+async def details_since(connection: AsyncConnection, action: str, since: datetime) -> list[dict[str, Any]]:
+    """Return the details of an action's entries in the audit log after a time, oldest first."""
+    entries = select(audit.c.detail).where(audit.c.action == action, audit.c.at > since)
+    return list(await connection.scalars(entries.order_by(audit.c.id)))

@@ -2,13 +2,8 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
-
-from sqlalchemy import select
-from sqlalchemy.ext.asyncio import AsyncConnection
 
 from rigline_services.platform.rows import RowQuery, select_as
-from rigline_services.schema.audit import audit
 from rigline_services.schema.views.storage import missing_streams as missing
 from rigline_services.schema.views.storage import rollbacks
 
@@ -45,9 +40,3 @@ def newest_rollbacks() -> RowQuery[Rollback]:
 def missing_streams() -> RowQuery[MissingStream]:
     """Return the query for what is missing and has not been written off, oldest first."""
     return select_as(MissingStream, missing).order_by(missing.c.delivered_at, missing.c.stream)
-
-
-async def details_since(connection: AsyncConnection, action: str, since: datetime) -> list[dict[str, Any]]:
-    """Return the details of an action's entries in the audit log after a time, oldest first."""
-    entries = select(audit.c.detail).where(audit.c.action == action, audit.c.at > since)
-    return list(await connection.scalars(entries.order_by(audit.c.id)))

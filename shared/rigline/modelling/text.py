@@ -79,7 +79,9 @@ def _test(model: MixedModel, term: Term) -> str:
     where = ""
     if covariates := _interacting_covariates(model, term):
         at_zero = f" (where {apa.listing(f'{each} is 0' for each in covariates)})"
-        where = at_zero if centred(model.design) is model.design else f" (at the mean {apa.listing(covariates)})"
+        where = (
+            at_zero if centred(model.design) is model.design else f" (at the mean {apa.listing(covariates)})"
+        )
     return f"{name}{where}, {apa.statistic(test)}."
 
 

@@ -10,12 +10,12 @@ from rigline.fingerprint import fingerprint
 from rigline.text.wording import counted
 from rigline_services.measures.alerts.alert import RECENT, Alert, alert_of
 from rigline_services.platform.context import Runtime
+from rigline_services.read_models.audit import details_since
 from rigline_services.read_models.gateways import Gateway, load_gateways
 from rigline_services.read_models.recovery import (
     LOST_ACCESS,
     MissingStream,
     Rollback,
-    details_since,
     missing_streams,
     newest_rollbacks,
 )

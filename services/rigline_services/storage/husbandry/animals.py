@@ -10,7 +10,7 @@ from rigline_services.read_models.names import Named, name_animals
 
 
 async def require_animals(connection: AsyncConnection, ids: Collection[int]) -> dict[int, Named]:
-    """Return the animals' names and projects by id, or answer 404. The write is audited under their projects."""
+    """Return the animals' names and projects by id, or answer 404. The write is audited under those."""
     named = await name_animals(connection, ids)
     audit_projects(*(each.project for each in named.values()))
     if unknown := set(ids) - named.keys():

@@ -18,8 +18,9 @@ from rigline.text.wording import some_of
 from rigline.web import Role
 from rigline_services.platform.audit import add_entry
 from rigline_services.platform.context import Runtime
+from rigline_services.read_models.audit import details_since
 from rigline_services.read_models.projects import ProjectVersion, present_settings, settings_history
-from rigline_services.read_models.recovery import LOST_ACCESS, RECOVERY, details_since
+from rigline_services.read_models.recovery import LOST_ACCESS, RECOVERY
 from rigline_services.read_models.tokens import ADMIN
 from rigline_services.schema.storage.people import users
 from rigline_services.storage.accounts.revoking import revoke_user

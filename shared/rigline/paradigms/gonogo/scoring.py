@@ -92,7 +92,9 @@ def score_events(events: Events, settings: GoNoGoSettings) -> Tables:
         if not events.ongoing and not len(licks):
             warnings.append("There are no licks: check the sensor, and that the profile names them lick.")
     elif not events.ongoing and not responded.any() and events.mask("reward").any():
-        warnings.append('The rig gave rewards but logged no response. If licks decide, set scoring = "licks".')
+        warnings.append(
+            'The rig gave rewards but logged no response. If licks decide, set scoring = "licks".'
+        )
     tables = {"trials": pl.DataFrame(columns, nan_to_null=True).head(finished)}
     if not events.ongoing:
         tables["licks"] = pl.Series("times", licks / SECOND).implode().to_frame()

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from rigline.fitting.fits import rows_at
-from rigline.paradigms.reversal.settings import ReversalSettings
-from rigline.study import Study
 from rigline.fitting import Floats, Model, ModelFamily, Values, optimum_of
 from rigline.fitting.comparison import compare_models
+from rigline.fitting.fits import rows_at
 from rigline.paradigms.reversal.kernels import FIRST, Choices
 from rigline.paradigms.reversal.likelihoods import habit_odds, value_leads
+from rigline.paradigms.reversal.settings import ReversalSettings
+from rigline.study import Study
 
 RICHER = ("dual", "fictitious")
 _NEWTON_STEPS = 4

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 from scipy.special import chdtrc, fdtrc, stdtr, stdtrit
 
-from rigline.stats.mixed.few_animals import between_within
 from rigline.stats.layout import Floats
 from rigline.stats.mixed.arrays import Flags
 from rigline.stats.mixed.design import ModelDesign, centred
 from rigline.stats.mixed.estimates import Estimates
+from rigline.stats.mixed.few_animals import between_within
 from rigline.stats.mixed.formula import term_name
 from rigline.stats.mixed.hypotheses import type_three
 from rigline.stats.mixed.random_effects import SINGULAR

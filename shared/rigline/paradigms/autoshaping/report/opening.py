@@ -57,7 +57,9 @@ def _treatments(study: Study[AutoshapingSettings]) -> list[str]:
 
 def _classes(study: Study[AutoshapingSettings]) -> str:
     if study.is_excerpt:
-        return "This report gives no class, as the cutoffs come from the whole cohort. See the animal's labels."
+        return (
+            "This report gives no class, as the cutoffs come from the whole cohort. See the animal's labels."
+        )
     scored = study.subjects.filter(RESPONDS)
     if scored.is_empty():
         if NON_RESPONDER in study.subjects["label_derivative"]:

@@ -3,11 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rigline.fitting import rows_at
-from rigline.fitting.comparison import compare_models
 from rigline.hierarchical import HIERARCHICAL
 from rigline.paradigms.reversal.choices import side_labels
-from rigline.paradigms.reversal.drift import RICHER, lost_to_drift
 from rigline.paradigms.reversal.models import family
 from rigline.paradigms.reversal.report import stability
 from rigline.paradigms.reversal.report.choices import choice_findings
@@ -25,7 +22,7 @@ from rigline.report.last_day import last_day_means
 from rigline.report.main_answers import cautions_of, design_answers, figures_for
 from rigline.report.on_request import shows_models, shows_paper_tests
 from rigline.study import Study
-from rigline.study.conditions import split_by_condition, varying_factors
+from rigline.study.conditions import varying_factors
 
 _QUESTION = (
     "How well do the animals follow the better side, and is their response to feedback a stable trait?"
