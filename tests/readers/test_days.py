@@ -62,6 +62,19 @@ def test_a_day_on_which_the_feeder_began_a_new_file_counts_if_the_two_cover_it(t
     assert sum(len(each.events.times_of("left_poke")) for each in second_day) == 4
 
 
+def test_a_new_file_in_a_days_last_hour_adds_to_that_day(tmp_path):
+    for name, hours in (("00", (0, 23, 45.5)), ("01", (45.6, 45.8, 47))):
+        (tmp_path / f"FED{name}.csv").write_bytes(fed3([(each * HOUR, "lick") for each in hours], "1"))
+    [day] = [each for each in sessions_of(tmp_path, BY_DAY) if each.number == 2]
+    assert (day.status, len(day.events.times_of("left_poke"))) == ("complete", 4)
+
+
+def test_files_that_overlap_do_not_add_up_to_a_day(tmp_path):
+    for name, hours in (("00", (0, 23, 34)), ("01", (23, 30, 34.5))):
+        (tmp_path / f"FED{name}.csv").write_bytes(fed3([(each * HOUR, "lick") for each in hours], "1"))
+    assert {each.status for each in sessions_of(tmp_path, BY_DAY)} == {"cut_off"}
+
+
 def test_a_day_with_no_poke_counts_as_none(tmp_path):
     (tmp_path / "fed.csv").write_bytes(fed3([(hours * HOUR, "lick") for hours in (0, 60, 75)], "1"))
     sessions = analyze("operant", tmp_path, profile=parse_profile(BY_DAY, "p")).study.sessions

@@ -253,10 +253,17 @@ def test_a_doubtful_name_keeps_the_day_though_the_animals_next_session_was_cut_o
     assert numbers(account(present, absent, own), "R4") == [1, 2, 4]
 
 
-def test_a_track_and_its_filtered_copy_count_once():
-    pair = [file("M1", None, path=f"M1DLC{end}.csv", data=end or "raw") for end in ("", "_filtered")]
-    found = account(pair)
-    assert (sorted(status for *_, status in rows(found)), kinds(found)) == (
-        ["complete", "duplicate"],
-        ["versions"],
-    )
+@pytest.mark.parametrize("folder", ["", "smoothed/"])
+@pytest.mark.parametrize("events", [2, 200])
+def test_of_a_track_and_its_filtered_copy_only_the_copy_counts(folder, events):
+    raw = file("M1", None, path="M1DLC.csv", data="raw")
+    filtered = file("M1", None, path=f"{folder}M1DLC_filtered.csv", data="filtered", events=events)
+    found = account(raw, filtered)
+    statuses = {each.source: each.status for each in found.sessions.values()}
+    assert (statuses, kinds(found)) == ({raw.source: "duplicate", filtered.source: "complete"}, ["versions"])
+
+
+def test_tracks_of_two_days_may_have_one_name():
+    paths = {1: "day1/M1DLC.csv", 2: "day2/M1DLC_filtered.csv"}
+    found = account([replace(file("M1", None, path=path, data=path), day=day) for day, path in paths.items()])
+    assert (rows(found), kinds(found)) == ([("M1", 1, "complete"), ("M1", 2, "complete")], [])

@@ -7,6 +7,7 @@ from datetime import datetime, time, timedelta
 
 import numpy as np
 
+from rigline.events.header import Header
 from rigline.profiles import Profile
 from rigline.profiles.claims import header_span
 from rigline.profiles.matching import match_profile
@@ -20,9 +21,14 @@ WHOLE_DAY = 23 * 3_600
 """A file's first and last rows are the animal's, and so lie some way from when it was switched on and off."""
 
 
+def is_feeder(header: Header) -> bool:
+    """Whether a recording is of the kind that `day_starts` applies to."""
+    return header.fields.get("format") == "fed3"
+
+
 def by_day(recording: FileRecording, profiles: Sequence[Profile]) -> list[FileRecording]:
     """A recording's days, if its profile has `day_starts`. Otherwise the recording itself."""
-    if not isinstance(recording, ListedRecording) or recording.header.fields.get("format") != "fed3":
+    if not isinstance(recording, ListedRecording) or not is_feeder(recording.header):
         return [recording]
     matching = [profile for profile in profiles if profile.matches(recording.header)]
     # Several projects' profiles may match one feeder. Which is its own matters only if they differ here.

@@ -1,6 +1,7 @@
 """Two runs of one animal that cannot both be right: two versions of one session, or two boxes at once."""
 
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from msgspec.structs import replace
 
@@ -51,7 +52,7 @@ def _are_versions(one: Run, other: Run) -> bool:
     ours, theirs = one.recording, other.recording
     if ours.live or theirs.live or one.flag("separate") or other.flag("separate"):
         return False
-    if ours.source != theirs.source and ours.rig == theirs.rig and _unfiltered(ours) == _unfiltered(theirs):
+    if _is_filtered_copy(ours, theirs) or _is_filtered_copy(theirs, ours):
         return True
     claims = {(each.start, each.day, each.program, box_name(each.rig or "")) for each in (ours, theirs)}
     if len(claims) > 1:
@@ -61,8 +62,13 @@ def _are_versions(one: Run, other: Run) -> bool:
     return ours.timed or ((ours.start is not None or ours.day is not None) and much_alike(ours, theirs))
 
 
-def _unfiltered(recording: Recording) -> str:
-    return recording.source.replace(FILTERED, ".csv")
+def _is_filtered_copy(copy: Recording, raw: Recording) -> bool:
+    """Labs also keep the two in different folders, where a like name may be another day's video."""
+    if not copy.source.endswith(FILTERED) or copy.rig != raw.rig:
+        return False
+    ours, theirs = PurePath(copy.source.removesuffix(FILTERED) + ".csv"), PurePath(raw.source)
+    claims = {(each.day, each.phase, each.duration) for each in (copy, raw)}
+    return ours == theirs or (ours.name == theirs.name and len(claims) == 1)
 
 
 def _choose_version(one: Run, other: Run, scope: Scope) -> tuple[Run, Run]:
@@ -100,7 +106,9 @@ def _is_turned_down(run: Run) -> bool:
 
 def _preference(run: Run) -> tuple[object, ...]:
     wanted = not _is_turned_down(run), run.flag("counts") is not False
-    return run.chosen_at, *wanted, not run.overwritten, run.recording.size
+    # Were a track's size to decide, some animals' paths would be smoothed and others' not.
+    is_filtered = run.recording.source.endswith(FILTERED)
+    return run.chosen_at, *wanted, not run.overwritten, is_filtered, run.recording.size
 
 
 def _overlap(one: Run, other: Run) -> bool:

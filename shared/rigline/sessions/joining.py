@@ -15,7 +15,6 @@ from rigline.sessions.scopes import Scope
 from rigline.sessions.statements import Change
 
 _FALSE_START = 0.05
-_DAY = 86_400
 
 
 def group_parts(runs: Sequence[Run], scope: Scope) -> list[list[Run]]:
@@ -88,7 +87,9 @@ def _make_one(pieces: Sequence[Sequence[Run]], usual: float) -> bool:
     lengths = [sum(run.recording.duration for run in piece) for piece in pieces]
     if pieces[0][0].recording.feeder_day:
         # A feeder that is switched off and on begins a new file, at any hour of its day.
-        return max(lengths) < WHOLE_DAY <= sum(lengths) <= _DAY
+        spans = [run.span for piece in pieces for run in piece if run.span]
+        by_its_clock = [moment.replace(tzinfo=None) for span in spans for moment in span]
+        return by_its_clock == sorted(by_its_clock) and sum(lengths) >= WHOLE_DAY
     running = pieces[-1][-1].recording.ending == "running"
     short = lengths[0] >= _FALSE_START * usual and max(lengths) < LEAST_SHARE * usual
     return short and not running and LEAST_SHARE * usual <= sum(lengths) <= MOST_SHARE * usual

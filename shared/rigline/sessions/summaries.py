@@ -15,6 +15,7 @@ from rigline.profiles import Profile
 from rigline.profiles.claims import header_span, localize
 from rigline.profiles.tasks import DECLARED, task_name
 from rigline.readers.contract import FileRecording
+from rigline.readers.days import is_feeder
 from rigline.sessions.facts import RecordedEnding, Recording, recording_key
 from rigline.sessions.runs import SAMPLE_SIZE
 from rigline.sessions.statements import Change
@@ -130,7 +131,7 @@ def _from_header(
         end=_with_offset(header_span(profile, header)[1]),
         other_start=_with_offset(day_first and localize(profile, day_first)),
         day=claims.day,
-        feeder_day=_feeder_day(claims.start, profile.day_starts),
+        feeder_day=_feeder_day(claims.start, profile.day_starts) if is_feeder(header) else None,
         phase=claims.phase,
         factors=dict(claims.factors),
         ending=ending,
