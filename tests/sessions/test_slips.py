@@ -66,6 +66,58 @@ def test_newcomers_that_follow_a_squad_raise_no_question(staying, newcomers, so_
     assert asked(squad(rats(1, 8), WEEK), squad(rats(1, staying), days), squad(newcomers, days)) == []
 
 
+def stops(*facts):
+    return any(question.urgent for question in account(*facts).questions.values())
+
+
+TAGS = ["4102", "4109", "4121", "4133", "4147"]
+
+
+@pytest.mark.parametrize(("lost", "new"), [("4116", "4156"), ("Ben", "Ken")])
+def test_a_replacement_with_a_like_tag_or_pet_name_does_not_stop_an_analysis(lost, new):
+    assert not stops(squad(TAGS, range(4, 12)), squad([lost], [4, 5, 6]), squad([new], range(7, 12)))
+
+
+@pytest.mark.parametrize("day", [4, 6, 8], ids=["first", "between", "last"])
+def test_a_slip_in_an_ear_tag_stops_an_analysis(day):
+    assert stops(squad(TAGS, WEEK), squad(["4116"], set(WEEK) - {day}), file("4156", day))
+
+
+def test_a_drop_out_from_the_next_cohort_is_no_slip_for_a_like_tag():
+    assert asked(squad(["4116"], WEEK), squad(TAGS, range(11, 16)), file("4156", 11)) == []
+
+
+def test_a_drop_out_does_not_stop_an_analysis_where_a_few_start_each_day():
+    assert not stops(file("R1", 4), squad(rats(2, 3), WEEK), squad(rats(4, 6), range(5, 10)))
+
+
+def test_a_slip_on_the_first_of_two_days_stops_an_analysis():
+    assert stops(squad(rats(1, 2), [4, 5]), file("R4", 4), file("R3", 5))
+
+
+@pytest.mark.parametrize(
+    "days",
+    [range(11, 16), range(-3, 2), WEEK, [3, 5, 7, 9]],
+    ids=["yet to start", "finished", "at the same time", "on other days"],
+)
+def test_a_slip_that_is_the_name_of_another_squads_animal_is_asked_about(days):
+    others = [*squad(rats(11, 18), days, factors={"cohort": "b"}), *squad(["R1", "R2", "R4"], WEEK)]
+    tidy = [*others, *squad(["R3"], [4, 5, 7, 8])]
+    assert asked(tidy) == []
+    facts = [*tidy, file("R13", 6, 14, factors={"cohort": "b"})]
+    found = account(facts)
+    assert (kinds(found), stops(facts)) == (["wrong_animal"], True)
+    moved = account(facts, answer(found, "second R3" if 6 in days else "is R3"))
+    assert (numbers(moved, "R3"), kinds(moved)) == ([1, 2, 3, 4, 5], [])
+    assert numbers(moved, "R13") == numbers(moved, "R12")
+    assert asked(facts, answer(found, "confirm")) == []
+
+
+def test_a_whole_squads_retest_is_no_slip_for_an_animal_that_missed_that_day():
+    retested = squad(rats(11, 18), [*range(-3, 2), 6])
+    assert asked(retested, squad(["R1", "R2", "R4"], WEEK), squad(["R3"], [4, 5, 7, 8])) == []
+
+
 def test_the_answer_for_a_profile_corrects_the_slip_and_leaves_the_name_free():
     slip = file("R33", 9)
     [question] = account(squad(["R3"], WEEK), slip).questions.values()

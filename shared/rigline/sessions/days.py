@@ -13,12 +13,10 @@ from rigline.sessions.scopes import Scope, Step
 from rigline.sessions.slips import send_course
 from rigline.sessions.stated_days import StatedDays, number_around_stated
 from rigline.sessions.statements import ExcludeAnimal, Record
-from rigline.sessions.strays import DAYS_AFTER, Squad, send_attendance
+from rigline.sessions.strays import DAYS_AFTER, SMALL_SQUAD, Squad, send_attendance
 from rigline.tables.calendar import Numbering, Slot, main_course, place_on_calendar, slots_of, squad_days
 
 _FEW_MISSING = 3
-_FEW_STRAYS = 3
-"""Names that are mistyped on one date make a squad, so the animals of one this small may be slips."""
 
 
 class Series(Record, frozen=True, kw_only=True):
@@ -110,7 +108,7 @@ def publish_calendar(totals: Counter[str], scope: Scope) -> None:
             ran[date, int(place)] = count
     days = squad_days(ran, last_dates)
     scope.publish("main", main_course(days, ran))
-    scope.publish("small", sum(last_dates.values()) <= _FEW_STRAYS)
+    scope.publish("size", min(sum(last_dates.values()), SMALL_SQUAD + 1))
     for last, count in last_dates.items():
         so_far = [slot for slot in days if slot[0] <= last]
         scope.publish(f"until {last}", so_far)
@@ -118,6 +116,8 @@ def publish_calendar(totals: Counter[str], scope: Scope) -> None:
         # However few went on, these few may have done so too, under other names.
         if after and count <= _FEW_MISSING:
             scope.publish(f"after {last}", [date for date, _ in after])
+        if ran[last, 1] == 1 < sum(last_dates.values()):
+            scope.publish(f"alone {last}", True)
 
 
 def number_series(items: Sequence[Series], scope: Scope) -> None:
@@ -165,7 +165,9 @@ def _on_calendar(series: Series, slots: Sequence[Slot], scope: Scope) -> Numberi
         missed=[date for date, _ in sorted(set(days) - set(slots))],
         owed=[date for date, _ in placed.holes],
         after=scope.look_up(squad, f"after {last}", list[str]) or [],
-        small=bool(scope.look_up(squad, "small", bool)),
+        size=scope.look_up(squad, "size", int) or 1,
+        extras=placed.extras,
+        ended_alone=bool(scope.look_up(squad, f"alone {last}", bool)),
     )
     dated = [series.sessions[at] for at in series.dated]
     send_attendance(dated, slots, own, scope)

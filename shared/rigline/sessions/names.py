@@ -6,6 +6,7 @@ from functools import lru_cache
 
 _ZEROS_AFTER_LETTER = re.compile(r"(?<=[^\W\d_])0+(?=\d)")
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
+_DIGIT = re.compile(r"\d")
 _LONGEST_NUMBER = 30
 _NO_ANIMAL = re.compile(r"(?:box)?(?:test|testing|dummy)(?:box|run|rat|mouse|subject|animal)?\d*|empty|none")
 
@@ -64,6 +65,12 @@ def next_in_number(name: str) -> list[tuple[str, ...]]:
     return [
         (*parts[:at], str(int(parts[at]) + step), *parts[at + 1 :]) for at in numbers[-1:] for step in (-1, 1)
     ]
+
+
+def same_pattern(one: str, other: str) -> bool:
+    """Whether two names could be of one scheme: they differ only in their digits' values, or have none."""
+    patterns = {_DIGIT.sub("0", name_key(name)) for name in (one, other)}
+    return len(patterns) == 1 or not any("0" in each for each in patterns)
 
 
 def _one_edit_apart(one: str, other: str) -> bool:

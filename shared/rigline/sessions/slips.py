@@ -8,16 +8,15 @@ numbered as a newcomer's would be.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import pairwise
 from statistics import median_low
 
-from rigline.sessions.names import nearly_same_parts, next_in_number, one_slip_apart, slip_keys
+from rigline.sessions.names import nearly_same_parts, next_in_number, one_slip_apart, same_pattern, slip_keys
 from rigline.sessions.near_names import ask_if_one, attendance, may_be_one, outline_of, outlines_named
 from rigline.sessions.parts import LEAST_SHARE
 from rigline.sessions.results import Session
 from rigline.sessions.scopes import Scope, Step
 from rigline.sessions.statements import Record
-from rigline.sessions.strays import DAYS_AFTER, LONG_WEEKEND, Squad
+from rigline.sessions.strays import DAYS_AFTER, LONG_WEEKEND, Squad, pauses_between
 
 
 class Course(Record, frozen=True, kw_only=True):
@@ -40,6 +39,7 @@ class Course(Record, frozen=True, kw_only=True):
     left_behind: tuple[int, ...] = ()
     """The next few days on which its squad ran without it."""
     small_squad: bool = False
+    started_alone: bool = False
 
 
 class Namesake(Record, frozen=True):
@@ -77,6 +77,7 @@ def send_course(sessions: Sequence[Session], squad: Squad | None, scope: Scope) 
         owed=_ordinals(squad.owed if squad else ()),
         left_behind=_ordinals(squad.after if squad else ()),
         small_squad=bool(squad and squad.small),
+        started_alone=bool(squad and squad.size == 1),
     )
     scope.publish("course", course)
     for address in _addresses(course):
@@ -130,14 +131,26 @@ def _evidence(suspect: Course, animal: Course, scope: Scope) -> _Evidence | None
     days = suspect.full_days
     if not days or not set(days).isdisjoint(set(animal.days) - set(animal.missed)):
         return None
-    neighbours = (outlines_named(suspect.project, parts, scope) for parts in next_in_number(suspect.name))
-    is_odd = not any(neighbours)
+    is_odd = _is_out_of_line(suspect, animal, scope)
     if missing := _missing(suspect, animal):
         return _Evidence(missing.text, missing.urgent or is_odd)
     if is_odd and 2 * len(suspect.days) <= len(animal.days) and _is_near(days, animal):
         text = f"{animal.name} ran around then but not on those days, and no name is next to {suspect.name}"
         return _Evidence(f"{text} in number.", urgent=False)
     return None
+
+
+def _is_out_of_line(suspect: Course, animal: Course, scope: Scope) -> bool:
+    """Whether a name is unlike a newcomer's.
+
+    Ear tags and pet names have no neighbours in number. So one of the animal's own pattern is out of line
+    only if it started with no squad, and ran on just one day or in the midst of the animal's days.
+    """
+    if any(outlines_named(suspect.project, parts, scope) for parts in next_in_number(suspect.name)):
+        return False
+    is_amid = animal.days[0] < suspect.days[0] and suspect.days[-1] < animal.days[-1]
+    in_passing = not suspect.left_behind and (len(suspect.days) == 1 or is_amid)
+    return in_passing or not same_pattern(suspect.name, animal.name)
 
 
 def _missing(suspect: Course, animal: Course) -> _Evidence | None:
@@ -147,7 +160,10 @@ def _missing(suspect: Course, animal: Course) -> _Evidence | None:
         follows = _is_near(days, animal) or animal.days[0] in suspect.left_behind
         if animal.small_squad and follows and (goes_on or suspect.left_behind):
             text = f"{animal.name} started just afterwards, with few others or none."
-            return _Evidence(text, urgent=goes_on and bool(suspect.left_behind))
+            # Where a few start every day or two, and one drops out, the next few are no latecomers.
+            takes_over = animal.started_alone and animal.days[0] in suspect.left_behind[:1]
+            joins_many = goes_on and bool(suspect.left_behind) and not suspect.small_squad
+            return _Evidence(text, urgent=takes_over or joins_many)
         return None
     # A newcomer usually begins with another program than the one that an animal ended with.
     same_program = suspect.first_program == animal.last_program
@@ -163,6 +179,5 @@ def _missing(suspect: Course, animal: Course) -> _Evidence | None:
 
 def _is_near(days: Sequence[int], animal: Course) -> bool:
     """Whether some days come within an animal's course, or within its usual pause or a long weekend of it."""
-    pauses = [later - earlier for earlier, later in pairwise(animal.days)]
-    reach = max(LONG_WEEKEND, median_low(pauses or [0]))
+    reach = max(LONG_WEEKEND, median_low(pauses_between(animal.days) or [0]))
     return any(animal.days[0] - reach <= day <= animal.days[-1] + reach for day in days)
