@@ -8,9 +8,9 @@ from sqlalchemy import case, or_
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from rigline.events.statuses import COMPLETE
-from rigline.sessions.facts import DEFAULT_PROJECT
 from rigline.text.ordering import natural_key
 from rigline_services.platform.rows import select_as
+from rigline_services.read_models.unplaced import known_project
 from rigline_services.schema.views.measures import measured
 from rigline_services.schema.views.storage import sessions, streams
 
@@ -70,9 +70,7 @@ async def load_activity(
         else_=NOT_MEASURED,
     )
     note = case((_session.status == COMPLETE, _measured.note), else_=_session.note)
-    # What no profile has read is filed under the default project, but may be any lab's.
-    is_unplaced = (_session.status == "unread") & _session.profile_id.is_(None)
-    project = case((is_unplaced & (_session.project == DEFAULT_PROJECT), None), else_=_session.project)
+    project = known_project(_session.id, _session.project)
     query = (
         select_as(_Session, sessions, project=project, status=status, note=note, is_new=is_new)
         .join_from(sessions, streams, streams.c.id == _session.stream_id)

@@ -11,7 +11,6 @@ from typing import Any
 from sqlalchemy import (
     ColumnElement,
     FromClause,
-    Select,
     Table,
     and_,
     case,
@@ -25,6 +24,7 @@ from sqlalchemy import (
 from sqlalchemy import table as named_table
 
 from rigline.sessions.facts import DEFAULT_PROJECT
+from rigline_services.read_models.unplaced import known_project, unplaced_sessions
 from rigline_services.sight import Sight
 
 _Project = ColumnElement[Any]
@@ -140,7 +140,7 @@ def conditions(table: Table, row: FromClause, sight: Sight) -> list[ColumnElemen
                 own |= owner.is_(None) & (row.c.actor == sight.user)
             wanted.append(own)
             if DEFAULT_PROJECT in sight.projects and (session_id := _session_of(table, row)) is not None:
-                wanted.append(session_id.is_(None) | session_id.not_in(_unplaced_sessions()))
+                wanted.append(session_id.is_(None) | session_id.not_in(unplaced_sessions()))
     if sight.blindings and name == "audit":
         # An upload's entry is its file's name and nothing else.
         blinded = [literal(project) for project in ("", *(each.project for each in sight.blindings))]
@@ -157,14 +157,6 @@ def _session_of(table: Table, row: FromClause) -> ColumnElement[Any] | None:
     return row.c.id if _name(table) in _OF_SESSIONS else row.c.get("session_id")
 
 
-def _unplaced_sessions() -> Select[Any]:
-    """What no profile has read is filed under the default project, but may be any lab's."""
-    session = named_table("sessions", *map(column, ("id", "recording_key", "own_status"))).alias("unplaced")
-    first = named_table("recordings", *map(column, ("key", "profile_id", "arrived_for"))).alias("its_first")
-    unread = session.c.own_status == "unread", first.c.profile_id.is_(None), first.c.arrived_for.is_(None)
-    return select(session.c.id).join(first, first.c["key"] == session.c.recording_key).where(*unread)
-
-
 def _is_coded(job: FromClause, sight: Sight) -> ColumnElement[bool]:
     """A job's results cannot be masked afterwards, so a blind reader gets only those made from codes."""
     made_under = func.coalesce(job.c.blinding, 0)
@@ -176,9 +168,5 @@ def masking_project(table: Table, row: FromClause) -> _Project:
     owner = owner_of(table, row)
     if owner is None:
         return literal("")
-    if _name(table) == "sessions":
-        # What no profile has read is filed under the default project, whoever it may turn out to belong to.
-        return case((and_(owner == DEFAULT_PROJECT, row.c.status == "unread"), ""), else_=owner)
-    if _name(table) == "recordings":
-        return case((and_(owner == DEFAULT_PROJECT, row.c.problem.is_not(None)), ""), else_=owner)
-    return func.coalesce(owner, "")
+    session_id = _session_of(table, row)
+    return func.coalesce(owner if session_id is None else known_project(session_id, owner), "")

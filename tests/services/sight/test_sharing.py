@@ -164,6 +164,18 @@ async def test_members_of_the_default_project_do_not_see_what_may_be_another_lab
         assert [each["program"] for each in await dee.items("storage/sessions", status="unread")] == ["new"]
 
 
+async def test_an_unread_session_is_withheld_from_the_blind_only_if_it_has_no_project(storage):
+    await storage.call("PUT", "storage/projects/a", {"blind": ["drug"], "keyholders": ["admin"]})
+    await storage.call("PUT", "storage/projects/default", {"rigs": ["Box 2"]})
+    for box in (1, 2):
+        await storage.upload(f"box {box}", day(box, box))
+    async with signed_in(storage, "bo", role="researcher") as bo:
+        sources = {each["id"]: each["source"] for each in await bo.items("storage/sessions", status="unread")}
+        tried = [await bo.client.post(f"storage/sessions/{n}/tryout", json={"text": PROFILE}) for n in (1, 2)]
+    assert sources == {1: "withheld while blind", 2: "box 2"}
+    assert [each.status_code for each in tried] == [403, 200]
+
+
 @pytest.mark.parametrize("database", [None])
 async def test_a_line_gives_its_project_only_to_the_session_that_it_is_for(storage):
     await storage.save_profile("any", 'paradigm = "autoshaping"')

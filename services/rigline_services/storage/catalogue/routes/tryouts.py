@@ -15,7 +15,9 @@ from rigline_services.platform.context import CurrentRuntime
 from rigline_services.platform.paging import Id, get_or_404
 from rigline_services.read_models.events import load_event_namers
 from rigline_services.read_models.sessions import session_by_id
+from rigline_services.read_models.unplaced import known_project
 from rigline_services.schema.storage.catalogue import recordings
+from rigline_services.schema.storage.derived import sessions
 from rigline_services.schema.storage.log import streams
 from rigline_services.sight import current_sight, sees_everything
 from rigline_services.storage.catalogue.sources import STREAMS, is_heavy, load_sources, size_of
@@ -53,7 +55,8 @@ async def try_profile_on_session(
     """Score a finished session with this profile, and store nothing. A mistake in it is the `problem`."""
     async with runtime.db.read() as connection:
         session = await get_or_404(connection, session_by_id(session_id), "session")
-        current_sight().refuse_if_blind(None if session.status == "unread" else session.project, "A tryout")
+        whose = select(known_project(sessions.c.id, sessions.c.project)).where(sessions.c.id == session_id)
+        current_sight().refuse_if_blind(await connection.scalar(whose), "A tryout")
         if session.own_status == "running":
             raise HTTPException(409, "The session is still running. Try the profile on one that has ended.")
         [namer] = await load_event_namers(connection, [session])
