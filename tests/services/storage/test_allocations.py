@@ -77,6 +77,30 @@ async def test_a_draw_fills_factors_and_sheets_can_be_repeated_and_is_not_made_t
         await facility.call("POST", "storage/allocations", DESIGN)
 
 
+async def test_undoing_clears_only_the_draws_later_doses_and_a_new_draw_replaces_only_todays(tmp_path):
+    sheets = [f"storage/run-sheets/2026-03-0{day}" for day in (1, 2)]
+    design = DESIGN | {"dates": [sheet[-10:] for sheet in sheets]}
+
+    async def doses(sheet):
+        return [line["factors"].get("dose") for line in (await facility.call("GET", sheet))["lines"]]
+
+    async with storage(tmp_path) as facility:
+        await enter_cohort(facility)
+        made = await facility.call("POST", "storage/allocations", design)
+        # A sheet that has been through a spreadsheet may no longer state the project.
+        lines = [line | {"project": None} for line in (await facility.call("GET", sheets[1]))["lines"]]
+        lines[0]["factors"] = {"dose": "by hand"}
+        await facility.call("PUT", sheets[1], {"lines": lines})
+        await facility.call("POST", f"storage/corrections/{made['correction_id']}/undo")
+        assert Counter(await doses(sheets[0])) == {"vehicle": 4, "strong": 4}
+        assert await doses(sheets[1]) == ["by hand", *[None] * 7]
+
+        refused = await facility.client.post("storage/allocations", json=design)
+        assert "already has a dose on the run sheet of 2026-03-02" in refused.text
+        await facility.call("PUT", sheets[1], {"lines": []})
+        await facility.call("POST", "storage/allocations", design)
+
+
 async def test_a_draw_that_is_blind_from_the_start_shows_no_level_and_no_seed_until_unblinded(tmp_path):
     async with storage(tmp_path) as facility:
         await enter_cohort(facility)

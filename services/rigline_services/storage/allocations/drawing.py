@@ -144,16 +144,12 @@ def _draw(request: AllocationRequest, members: list[Member]) -> Draw:
     return Draw(design, drawn.seed, request.dates, animals, drawn.imbalances)
 
 
-async def _undone_dates(connection: AsyncConnection, request: AllocationRequest) -> set[str]:
-    """Return the dates whose doses come from a draw that was undone, as those of today stay on its sheet."""
+async def _was_undone(connection: AsyncConnection, request: AllocationRequest, date: datetime.date) -> bool:
+    """Whether the cohort's last draw for a date was undone."""
     own = allocations.c.project == request.project, allocations.c.cohort == request.cohort
     draws = select(allocations.c.draw, corrections.c.undone_at).outerjoin(corrections).where(*own)
-    last = {
-        date: undone_at
-        for draw, undone_at in await connection.execute(draws.order_by(allocations.c.id))
-        for date in draw["dates"]
-    }
-    return {date for date, undone_at in last.items() if undone_at}
+    newest_first = await connection.execute(draws.order_by(allocations.c.id.desc()))
+    return bool(next((undone_at for draw, undone_at in newest_first if str(date) in draw["dates"]), None))
 
 
 async def _store(
@@ -165,7 +161,6 @@ async def _store(
     actor: str,
 ) -> int:
     project, correction_id, now = request.project, None, runtime.now()
-    undone = await _undone_dates(connection, request)
     await note_levels(
         connection, ((project, {each.factor: level}) for each in draw.design for level in each.levels)
     )
@@ -187,7 +182,9 @@ async def _store(
             )
             for each, drawn in zip(members, draw.animals, strict=True)
         ]
-        await fill_sheet(connection, project, date, turns, redraw=str(date) in undone)
+        # Undoing leaves today's doses on the sheet. Any on a later one has been entered by someone.
+        redraw = date == runtime.local_now().date() and await _was_undone(connection, request, date)
+        await fill_sheet(connection, project, date, turns, redraw=redraw)
     made = {"project": project, "cohort": request.cohort, "actor": actor, "at": now}
     return await insert_one(
         connection, allocations, **made, correction_id=correction_id, draw=msgspec.to_builtins(draw)

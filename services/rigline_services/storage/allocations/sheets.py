@@ -18,7 +18,7 @@ from rigline_services.schema.storage.run_sheets import run_sheet_lines
 from rigline_services.storage.run_sheets.spreadsheet import MOST_LINES
 
 _LINE = run_sheet_lines.c
-_OWNER = cast(ColumnElement[str], owner_of(run_sheet_lines, run_sheet_lines))
+LINE_OWNER = cast(ColumnElement[str], owner_of(run_sheet_lines, run_sheet_lines))
 _LOOKING_BACK = datetime.timedelta(days=30)
 
 
@@ -47,7 +47,7 @@ class Turn:
 
 async def last_lines(connection: AsyncConnection, project: str, today: datetime.date) -> dict[str, LastLine]:
     """Return the last line of each of a project's animals, by its `name_key`, from the past 30 days on."""
-    own = _OWNER.in_([project]), _LINE.date >= today - _LOOKING_BACK
+    own = LINE_OWNER.in_([project]), _LINE.date >= today - _LOOKING_BACK
     query = select_as(LastLine, run_sheet_lines).where(*own).order_by(_LINE.date, _LINE.line)
     return {name_key(line.subject): line for line in await query.all(connection)}
 
@@ -59,7 +59,7 @@ async def fill_sheet(
 
     A line that has one of those factors already is refused, unless `redraw`.
     """
-    owner = func.coalesce(_OWNER, project).label("owner")
+    owner = func.coalesce(LINE_OWNER, project).label("owner")
     saved = (
         await connection.execute(
             select(*_LINE["line", "subject", "factors"], owner).where(_LINE.date == date)

@@ -3,7 +3,7 @@
 import datetime
 
 import msgspec
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from rigline.sessions.names import name_key
@@ -12,6 +12,7 @@ from rigline_services.schema.storage.allocations import allocations
 from rigline_services.schema.storage.run_sheets import run_sheet_lines
 from rigline_services.sight import sees_everything
 from rigline_services.storage.allocations.drawing import Draw
+from rigline_services.storage.allocations.sheets import LINE_OWNER
 
 
 @sees_everything
@@ -28,7 +29,9 @@ async def withdraw_doses(connection: AsyncConnection, correction_id: int, today:
             for animal in draw.animals
             for date, dose in zip(draw.dates, animal.session_factors, strict=False)
         }
-        later = select(run_sheet_lines).where(line.project == project, line.date > today)
+        later = select(run_sheet_lines).where(
+            func.coalesce(LINE_OWNER, project) == project, line.date > today
+        )
         cleared = [
             {
                 "date": row.date,
