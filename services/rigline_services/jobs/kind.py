@@ -88,7 +88,8 @@ class JobKind:
         return await insert_one(
             connection,
             self.tables.jobs,
-            **request.model_dump(include={"paradigm", "project", "cohort"}),
+            **request.model_dump(include={"paradigm", "project"}),
+            cohort=current_sight().with_real_names(request.cohort),
             request=request.model_dump(mode="json"),
             state="queued",
             cancel=False,

@@ -139,7 +139,8 @@ async def load_lines(connection: AsyncConnection, day: date, rigs: Rigs) -> list
     ]
 
 
-async def visible_places(connection: AsyncConnection, day: date) -> list[int]:
-    """Return the places on a day's whole sheet, from 0, of the lines that the caller may see."""
+async def visible_places(connection: AsyncConnection, day: date) -> dict[int, str]:
+    """Return the animal of each line as the caller sees it, by its place on the day's whole sheet, from 0."""
     line = views.run_sheet_lines.c
-    return list(await connection.scalars(select(line.line).where(line.date == day).order_by(line.line)))
+    seen = select(line.line, line.subject).where(line.date == day).order_by(line.line)
+    return {row.line: row.subject for row in await connection.execute(seen)}

@@ -104,9 +104,9 @@ async def load_next_animals(
     """Return the next animal of each rig that has one. It is None if the caller may not see whose it is."""
     with seeing(EVERYTHING):
         sheet = await load_sheet_day(connection, day, rigs, zone)
-    seen = set(await visible_places(connection, day)) if sheet.saved else set()
+    seen = await visible_places(connection, day) if sheet.saved else {}
     coming = {place: at for place in rigs.places if (at := sheet.next_in(place)) is not None}
-    return {place: sheet.saved[at].line.subject if at in seen else None for place, at in coming.items()}
+    return {place: seen.get(at) for place, at in coming.items()}
 
 
 async def load_starts(connection: AsyncConnection, day: date, zone: tzinfo) -> list[SessionStart]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import JSON, Boolean, Column, Date, ForeignKey, Index, Integer, LargeBinary, Table
 
 from rigline_services.schema.columns import METADATA, Moment, Text, serial_id
-from rigline_services.schema.masked import Prose
+from rigline_services.schema.masked import Named, Prose
 
 UNFINISHED = ("queued", "running")
 """The states of a job that has yet to end."""
@@ -31,7 +31,7 @@ def job_tables(service: str) -> JobTables:
         serial_id(),
         Column("paradigm", Text, nullable=False),
         Column("project", Text, nullable=False),
-        Column("cohort", Text),
+        Column("cohort", Named, doc="Its real name. The request of a blind job may have its alias."),
         Column("request", JSON, nullable=False),
         Column("state", Text, nullable=False, index=True),
         Column("cancel", Boolean, nullable=False),

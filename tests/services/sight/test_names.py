@@ -4,10 +4,12 @@ import json
 
 import pytest
 
+from rigline.events.wire import Heartbeat, RigState
 from rigline_services.read_models.stages import present_stages
 from rigline_services.reporting.feed import FeedItem, TrialHeader, frame
 from rigline_services.sight import Blinding, Sight
 from rigline_services.sight.names import tells_a_level
+from tests.services.clock import Clock
 from tests.services.facility import running
 from tests.services.sight.labs import profile_of, signed_in
 from tests.services.sources import PROFILE, medpc_file, medpc_session, trials
@@ -67,6 +69,33 @@ async def test_the_blind_work_with_aliases_and_the_real_names_are_stored(storage
 
         await storage.call("PUT", "storage/projects/default", {"blind": []})
         assert (await bo.client.put("storage/subjects", json=[{"name": alias}])).status_code == 409
+
+
+async def test_the_board_and_the_labels_have_aliases_only_for_the_blind(tmp_path):
+    async with (
+        running(tmp_path, None, Clock(), ("storage", "measures", "classification")) as keeper,
+        signed_in(keeper, "bo", role="researcher") as bo,
+    ):
+        await keeper.save_profile("pavca", PROFILE)
+        await keeper.call("PUT", "storage/projects/default", {"blind": ["drug"], "keyholders": ["admin"]})
+        dosed = {"name": "Coc1", "factors": {"drug": "cocaine"}, "cohorts": ["cocaine rats"]}
+        await keeper.call("PUT", "storage/subjects", [dosed])
+        await keeper.call("PUT", SHEET, {"lines": [{"rig": "Box 9", "subject": "Coc1"}]})
+        idle = RigState(rig="Box 9", driver="pycontrol", state="idle", detail="")
+        await keeper.send([Heartbeat(gateway="room-1", spooled=0, run_sheet=0, rigs=(idle,))])
+        await keeper.upload(
+            "days", medpc_file(*(medpc_session("Coc1", trials(offset=n), n) for n in range(1, 6)))
+        )
+        await keeper.when("measures/live", lambda rigs: "Coc1" in str(rigs))
+        [animal] = await bo.items("storage/subjects")
+        board = str(await bo.items("measures/live"))
+        assert (animal["name"] in board, "Coc1" in board) == (True, False)
+
+        [cohort] = animal["cohorts"]
+        await bo.job("classification/runs", paradigm="autoshaping", cohort=cohort)
+        for user, name in ((bo, cohort), (keeper, "cocaine rats")):
+            assert {each["cohort"] for each in await user.items("classification/labels")} == {name}
+            assert len(await user.items("classification/runs", cohort=name)) >= 1
 
 
 def test_the_stream_has_the_alias():

@@ -47,6 +47,20 @@ async def test_a_blind_technician_gives_a_session_its_line_without_seeing_a_leve
     assert await stored(facility) == ("R1", "extinction", {"drug": "saline"})
 
 
+async def test_a_blind_technician_names_an_animal_by_its_alias_and_is_told_no_real_name(facility):
+    await facility.call("PUT", "storage/projects/default", {"blind": ["drug"], "keyholders": ["admin"]})
+    lines = (await facility.call("GET", SHEET))["lines"]
+    lines[1] |= {"subject": "Coc2", "project": "default"}
+    await facility.call("PUT", SHEET, {"lines": lines})
+    async with signed_in(facility, "tess", role="technician") as tess:
+        slip = await say(tess, subject="Coc22")
+        assert (slip.status_code, "Coc2" in slip.text.replace("Coc22", "")) == (404, False)
+        alias = (await tess.call("GET", SHEET))["lines"][1]["subject"]
+        answer = await say(tess, subject=alias)
+        assert (answer.status_code, "coc" in answer.text.lower()) == (201, False)
+    assert await stored(facility) == ("Coc2", None, {"drug": "cocaine"})
+
+
 async def test_another_projects_animal_and_a_blank_reason_are_refused(facility):
     await facility.call("PUT", "storage/subjects", [{"project": "b", "name": "B1"}])
     assert (

@@ -1,7 +1,5 @@
 """What a technician does at a box: say who is really in it, run an animal again, skip it or move it."""
 
-from dataclasses import replace
-
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict
 
@@ -11,7 +9,6 @@ from rigline_services.platform.context import CurrentRuntime
 from rigline_services.platform.paging import Id, Name
 from rigline_services.read_models.run_sheets import Rigs, SheetLine
 from rigline_services.read_models.sheet_days import SheetDay
-from rigline_services.sight import current_sight, seeing
 from rigline_services.storage.catalogue.corrections import record_correction
 from rigline_services.storage.catalogue.deriving import refuse_while_upgrading
 from rigline_services.storage.catalogue.routes.corrections import Corrected, announce
@@ -61,11 +58,9 @@ async def say_whose_session(
     }
     async with audited(runtime, WRITER, actor.name, "correct", **detail) as connection:
         await refuse_while_upgrading(connection)
-        # The line's real levels go to the session unseen. The answer, made outside this block, is masked.
-        with seeing(replace(current_sight(), blindings=())):
-            correction = await naming_correction(runtime, connection, session_id, said)
-            correction_id, effects = await record_correction(
-                runtime, connection, correction, actor.name, runtime.now()
-            )
+        correction = await naming_correction(runtime, connection, session_id, said)
+        correction_id, effects = await record_correction(
+            runtime, connection, correction, actor.name, runtime.now()
+        )
     announce(runtime)
     return Corrected(correction_id, effects.preview())
