@@ -1,7 +1,9 @@
 """Which of a running session's events a declared task still needs."""
 
+import numpy as np
+
 from rigline.events import SECOND, Events
-from rigline.events.thinning import Mask, thinned
+from rigline.events.thinning import any_of, first_from, thinned
 from rigline.events.visits import deciding_edges
 from rigline.paradigms.trials.names import visit_edges
 from rigline.paradigms.trials.settings import TrialsSettings
@@ -13,8 +15,11 @@ def needed_events(events: Events, onset: int, task: TrialsSettings) -> Events | 
         return None  # These are looked up by a trial's place in the whole session.
     columns = task.columns.values()
     since = onset + round(min([0, *(each.window[0] for each in columns if each.window)]) * SECOND)
-    edges: Mask | bool = False
+    starts, keep = any_of(events, *task.start), np.zeros(len(events), bool)
     for column in columns:
         if column.time_in:
-            edges = edges | deciding_edges(events, since, *visit_edges(column.of, events.names, task))
-    return thinned(events, since, edges)
+            keep |= deciding_edges(events, since, *visit_edges(column.of, events.names, task))
+        if column.after and (column.time_in or column.is_value):
+            # A first exit or print changes these on earlier trials, which shows only on one with the anchor.
+            keep |= starts | first_from(events, events.mask(column.after), events.times[starts])
+    return thinned(events, since, keep)

@@ -219,3 +219,16 @@ def test_a_new_profile_applies_to_the_events_that_were_let_go():
             follower.describe("autoshaping", '[events]\nlick = "lever_press"')
         live = follower.feed(part)
     assert live.scored["trials"]["presses"].to_list() == [50] * 24
+
+
+def test_a_first_exit_times_the_visits_of_early_trials_though_no_later_one_has_their_anchor():
+    task = '[task]\nstart = "cue_on"\n[task.columns]\ninside = { time_in = "magazine", after = "reward" }'
+    follower, parts = Follower("trials", task), [steady_minute(minute) for minute in range(5)]
+    parts[0] = Events.concat(
+        [parts[0], Events.from_pairs([(2, "reward"), (3, "magazine_in"), (4, "magazine_in")])]
+    )
+    parts[4] = Events.concat([parts[4], Events.from_pairs([(250, "magazine_out")])])
+    for part in parts:
+        live = follower.feed(part)
+    # The visit from 4 s lasts to the first trial's end at 11 s.
+    assert live.scored["trials"]["inside"].drop_nulls().to_list() == [7]
