@@ -80,6 +80,7 @@ class Recording:
         origin: int,
         names: tuple[str, ...],
         unassigned: bool,
+        opened: datetime | None,
         spool: Spool,
         clock: Clock,
     ) -> Self:
@@ -98,6 +99,7 @@ class Recording:
                 start=start.isoformat(),
                 names=names,
                 unassigned=unassigned,
+                opened=opened.isoformat() if opened else None,
             )
         )
         return recording

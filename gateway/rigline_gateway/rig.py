@@ -173,8 +173,8 @@ class Rig:
         if line := sheet.next_for(settings.name, start.timestamp(), claims.subject if claims else None):
             session = overlay(session, line)
         session = overlay(session, claims) if claims else session
-        self._remember(OpenSession(session, names, start.timestamp(), settings.day_starts is not None))
-        self._begin_recording(session, time, start, names, unassigned=False)
+        self._remember(OpenSession(session, names, start, settings.day_starts is not None))
+        self._begin_recording(session, time, start)
         if line and self.recording:
             sheet.mark_used(line, self.recording.state.stream)
 
@@ -249,7 +249,9 @@ class Rig:
     def _remember(self, session: OpenSession | None) -> None:
         if session != self._session:
             self.site.spool.note(OPEN_SESSIONS + self.settings.name, session)
-        self._session, self._last_gap = session, None
+        self._session = session
+        if session is None:
+            self._last_gap = None
 
     def _find_day(self) -> None:
         self._day, starts = None, self.settings.day_starts
@@ -271,7 +273,7 @@ class Rig:
     def _carry_on(self, time: int, start: datetime) -> None:
         """Begin another recording of the open session, if there is one and it has time left."""
         if self._session and (rest := self._session.rest_from(start)):
-            self._begin_recording(rest, time, start, self._session.names, unassigned=False)
+            self._begin_recording(rest, time, start, opened=self._session.start)
         else:
             self._remember(None)
 
@@ -292,6 +294,8 @@ class Rig:
     def _add(self, events: Events) -> None:
         assert self.recording
         self.recording.add(events)
+        if self._session and events.values.prints:
+            self._remember(self._session.after(events.values.prints))
         if self.signals and not self.in_session:
             events = events.take(
                 np.array([name not in self.signals for name in events.names], bool)[events.codes]
@@ -305,22 +309,26 @@ class Rig:
         )
         self._last_event = time
         self._remember(None)
-        self._begin_recording(session, time, self._date_of(time), (), unassigned=True)
+        self._begin_recording(session, time, self._date_of(time))
 
     def _begin_recording(
-        self, session: Assignment, origin: int, start: datetime, names: tuple[str, ...], *, unassigned: bool
+        self, assignment: Assignment, origin: int, start: datetime, opened: datetime | None = None
     ) -> None:
+        """Begin a recording of the open session or, if there is none, an unassigned one."""
+        session = self._session
         self.recording = Recording.open(
-            session,
+            assignment,
             gateway=self.site.gateway,
             driver=self.settings.driver,
             start=start,
             origin=origin,
-            names=names,
-            unassigned=unassigned,
+            names=session.names if session else (),
+            unassigned=session is None,
+            opened=opened,
             spool=self.site.spool,
             clock=self.site.clock,
         )
         self._find_day()
-        if self._day:
-            self.recording.add(events_from([(origin, DAY_BEGINS)], origin))
+        if session and (self._day or session.values):
+            marks = [(origin, DAY_BEGINS)] if self._day else []
+            self.recording.add(events_from(marks, origin, session.values_at(origin)))

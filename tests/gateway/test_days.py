@@ -2,13 +2,17 @@
 
 from datetime import datetime, timedelta
 
+import msgspec
 import pytest
 from pydantic import ValidationError
 
 from rigline.events import SECOND
 from rigline.events.packing import unpack_events
+from rigline.events.values import Print, Values
 from rigline.events.wire import Assignment, Batch, Closing, Gap, Opening
 from rigline_gateway.clock import Clock
+from rigline_gateway.drivers.ttl import DRIVER
+from rigline_gateway.open_session import OpenSession
 from rigline_gateway.rig import Rig, RigSettings, Site, events_from
 from rigline_gateway.run_sheet import RunSheetKeeper
 
@@ -125,6 +129,39 @@ def test_only_a_home_cage_keeps_its_animal_when_its_source_was_lost(day_starts, 
     feed(rig, 2, until=2)
     rig.close("finished")
     assert [opening.subject for opening, *_ in spool.sessions()] == ["M1", subject, None]
+
+
+def test_printed_values_stay_in_force_on_later_days_and_after_a_restart():
+    rig, spool = opened(timezone="UTC")
+    prints = [Print(HOUR, {"dose": 2.0, "ratio": 1.0}), Print(20 * HOUR, {"ratio": 5.0})]
+    rig.feed(events_from([], 21 * HOUR, Values(prints)))
+    rig.cut_off("the gateway stopped")
+    rig = cage(spool, timezone="UTC")
+    rig.recall(msgspec.json.decode(msgspec.json.encode(spool.notes["session/Cage"]), type=OpenSession))
+    feed(rig, until=1)
+    rig.close("finished")
+    batches = (unpack_events(each.payload, each.count) for each in spool.records if isinstance(each, Batch))
+    assert [(each.time / HOUR, each.values) for batch in batches for each in batch.values.prints] == [
+        (1, {"dose": 2, "ratio": 1}),
+        (0, {"dose": 2, "ratio": 1}),
+        (1, {"ratio": 5}),
+        (0, {"dose": 2, "ratio": 5}),
+    ]
+
+
+def test_a_start_signal_after_a_restart_is_not_given_to_the_animal_before():
+    _, spool = opened()
+    settings = DRIVER.settings_model(
+        driver="ttl", name="Cage", port="COM1", start="input_2_on", day_starts="07:00"
+    )
+    driver = DRIVER(settings, Rig(settings, cage(spool).site))
+    driver.rig.recall(spool.notes["session/Cage"])
+    spool.records.clear()
+    for time, level in ((0, False), (SECOND, True)):
+        driver.observe(time, [("2", level)])
+        driver.deliver()
+    driver.rig.close("finished")
+    assert [opening.subject for opening, *_ in spool.sessions()] == ["M1", None]
 
 
 def test_a_full_recording_goes_on_for_the_same_animal(monkeypatch):

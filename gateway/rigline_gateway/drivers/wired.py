@@ -75,7 +75,8 @@ class WiredDriver(Driver[WiredSettingsT]):
         self._rig_minus_computer = -self._last_read_at * SECOND
         """Microseconds by which the rig's clock is ahead, judged by the least delayed recent message."""
         self._gap_reason: str | None = "the device was not connected yet"
-        self._start_seen = False
+        self._awaits_start = False
+        """Whether a request opened the session, so that the next `start` is an ordinary event."""
 
     def observe(
         self, device_time: int, levels: Iterable[tuple[str, bool]], *, check_clock: bool = False
@@ -168,7 +169,7 @@ class WiredDriver(Driver[WiredSettingsT]):
     def _open(self, time: int, *, by_signal: bool) -> None:
         self._anchor()
         self.rig.open(time, names=self.settings.event_names())
-        self._start_seen = by_signal
+        self._awaits_start = not by_signal
 
     def _cut_into_sessions(self, events: list[tuple[int, str]], until: int) -> None:
         signals = (self.settings.start, self.settings.end)
@@ -193,8 +194,8 @@ class WiredDriver(Driver[WiredSettingsT]):
             if not starts_next:
                 return
             names = [str(start)]
-        if self.rig.in_session and not self._start_seen:
-            self._start_seen = True
+        if self.rig.in_session and self._awaits_start:
+            self._awaits_start = False
         else:
             self._open(time, by_signal=True)
         self.rig.feed(events_from([(time, name) for name in names], time))

@@ -54,9 +54,12 @@ class Opening(Record, frozen=True, kw_only=True):
     time_limit: float | None = None
     unassigned: bool = False
     """Events that came while no session was open."""
+    opened: Moment | None = None
+    """If it carries on an earlier recording, as a home cage's next day does: when the first of them began."""
 
     def __post_init__(self) -> None:
-        if datetime.fromisoformat(self.start).tzinfo is None:
+        moments = self.start, self.opened or self.start
+        if any(datetime.fromisoformat(each).tzinfo is None for each in moments):
             raise ValueError("the start needs its offset from UTC")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -44,7 +45,12 @@ async def load_placements(
         if (placement := moves.placement_of(each.summary, stored.get(key)))
     }
     new = [each.as_recorded() for key, each in found.items() if key not in placements]
-    lines = await load_candidates(connection, new)
+    opened = {
+        source.recordings[0].summary.key: datetime.fromisoformat(source.source.opening.opened)
+        for source in read
+        if isinstance(source.source, StoredRun) and source.source.opening.opened
+    }
+    lines = await load_candidates(connection, new, opened)
     origins = await load_origins(connection, new, lines)
     arrived = {key: Placement(origin.project) for key, origin in origins.items()}
     for source in read:

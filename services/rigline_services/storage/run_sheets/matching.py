@@ -6,7 +6,7 @@ Which lines a day's sessions have used up, after corrections, is decided by `rig
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
@@ -35,10 +35,15 @@ Candidates = Mapping[str, Sequence[Line]]
 _LINES = select_as(Line, run_sheet_lines)
 
 
-async def load_candidates(connection: AsyncConnection, recordings: Collection[Recording]) -> Candidates:
-    """Return the lines that each recording may be for."""
+async def load_candidates(
+    connection: AsyncConnection, recordings: Collection[Recording], opened: Mapping[str, datetime] = {}
+) -> Candidates:
+    """Return the lines that each recording may be for.
+
+    One that carries on an earlier recording is for the line of the day in `opened`, which is by its key.
+    """
     turns = {
-        each.key: (each.start.date(), name_key(each.subject), box_name(each.rig))
+        each.key: (opened.get(each.key, each.start).date(), name_key(each.subject), box_name(each.rig))
         for each in recordings
         if each.start and each.subject and each.rig
     }

@@ -19,6 +19,8 @@ async def test_every_event_of_thirty_days_counts_once_on_its_own_day(facility):
     times = times[(times < 10 * DAY) | (times > 12 * DAY)]
     events = Events.from_columns(times, np.zeros(len(times)), ["poke"], 30 * DAY)
     cage = {"driver": "push", "name": "Cage", "day_starts": "07:00", "timezone": ZONE.key}
+    line = {"rig": "Cage", "subject": "M1", "project": "sleep"}
+    await facility.call("PUT", f"storage/run-sheets/{START.date()}", {"lines": [line]})
     async with room(facility, cage) as rigs:
         begin(rigs["Cage"], "M1", "operant", start=START)
         for step in range(9):
@@ -26,6 +28,7 @@ async def test_every_event_of_thirty_days_counts_once_on_its_own_day(facility):
         rigs["Cage"].close("finished")
         days = await facility.measured(31, status="complete")
 
+    assert {day["project"] for day in days} == {"sleep"}
     moments = (datetime.fromtimestamp(START.timestamp() + time / SECOND, ZONE) for time in times.tolist())
     expected = Counter((moment - timedelta(hours=7)).date().isoformat() for moment in moments)
     assert Counter({day["start"][:10]: day.get("poke_count") or 0 for day in days}) == expected
