@@ -75,6 +75,13 @@ def test_files_that_overlap_do_not_add_up_to_a_day(tmp_path):
     assert {each.status for each in sessions_of(tmp_path, BY_DAY)} == {"cut_off"}
 
 
+def test_a_poke_whose_side_the_file_does_not_show_is_named(tmp_path):
+    rows = "11/15/2019 14:54:00,0,Poke,61,30,60\n11/15/2019 16:01:00,0,Pellet,61,30,61\n"
+    (tmp_path / "fed.csv").write_text(FEEDER + rows)
+    [session] = sessions_of(tmp_path / "fed.csv", "")
+    assert "side of its first poke is unknown" in session.note
+
+
 def test_a_day_with_no_poke_counts_as_none(tmp_path):
     (tmp_path / "fed.csv").write_bytes(fed3([(hours * HOUR, "lick") for hours in (0, 60, 75)], "1"))
     sessions = analyze("operant", tmp_path, profile=parse_profile(BY_DAY, "p")).study.sessions

@@ -14,6 +14,7 @@ from rigline.readers import read_bytes, read_file
 from rigline.sessions.facts import FileVersion
 from rigline.sessions.printing import list_events
 from rigline.sessions.summaries import summarize, summarize_unread
+from tests.readers.instruments import ethovision
 from tests.readers.samples import SAMPLES, medpc_file, medpc_session
 from tests.sessions.builders import account
 
@@ -84,6 +85,26 @@ def test_analyze_stops_at_an_urgent_question_and_each_profile_line_answers_it(tm
             profile = parse_profile(PRESSES + answer.profile_line, "lab")
             left = {each.kind for s in read_sessions(tmp_path, profile=profile) for each in s.questions}
             assert left == {"far_date", "near_name"} - {question.kind}
+
+
+def test_analyze_stops_where_two_animals_have_the_same_data(tmp_path):
+    write(tmp_path, a=[run("R1", 13)], b=[run("R1", 13).replace("R1", "R2")])
+    with pytest.raises(OpenQuestionsError, match="Whose are they"):
+        analyze("operant", tmp_path, profile=PROFILE)
+
+
+def test_a_track_that_was_cut_short_does_not_pass_for_an_animal_that_moved_little(tmp_path):
+    for animal in range(1, 6):
+        seconds = [0, *range(animal, 101 if animal == 3 else 301)]
+        (tmp_path / f"{animal}.txt").write_bytes(ethovision([(each, "on") for each in seconds], f"M{animal}"))
+    with pytest.raises(OpenQuestionsError, match="100 s where nearly all last 5 min"):
+        analyze("open-field", tmp_path)
+    counted = analyze("open-field", tmp_path, accept_defaults=True).study.sessions
+    assert counted["subject"].to_list() == ["M1", "M2", "M4", "M5"]
+    shorter_test = parse_profile('paradigm = "open-field"\n[task]\nduration = 100', "lab")
+    # The animals move 3 cm across and 4 cm up each second.
+    distances = analyze("open-field", tmp_path, profile=shorter_test).study.sessions["distance"]
+    assert distances.to_list() == pytest.approx([500] * 5)
 
 
 def test_the_command_prints_questions_and_takes_the_options(tmp_path, rigline):

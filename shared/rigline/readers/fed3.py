@@ -122,6 +122,8 @@ def _events(rows: Rows, times: Seconds) -> tuple[EventLog, list[str]]:
                 "The others are put at the first row that counts them."
             )
     rows_of = np.concatenate(places)
+    if written.at(np.array([0]))[0].strip().lower() == "poke" and 0 not in rows_of:
+        doubts.append("The file starts part way, so the side of its first poke is unknown. It is left out.")
     order = np.argsort(rows_of, kind="stable")
     log = EventLog()
     log.extend(times[rows_of[order]].tolist(), np.concatenate(logged)[order].tolist())

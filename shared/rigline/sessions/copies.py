@@ -143,5 +143,6 @@ def _ask(copies: Sequence[Recording], scope: Scope) -> None:
             evidence=f"Every event is the same in: {'; '.join(map(described, listed))}.",
             default="The first counts, and any other is a duplicate.",
             answers=answers,
+            urgent=len({name_key(each.subject or "") for each in copies}) > 1,
         )
     )

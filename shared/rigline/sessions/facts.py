@@ -60,6 +60,8 @@ class Recording(Record, frozen=True, kw_only=True):
     """Whether the events include the animal's responses. None if their names do not tell."""
     restart_resets: bool = False
     """Whether the task begins afresh when it is restarted, as a progressive ratio does."""
+    may_miss_test: bool = False
+    """Whether it is of a test of fixed length, and is not known to last that long."""
     feeder_day: date | None = None
     """If its profile has `day_starts`, the date on which the day that it belongs to began."""
 

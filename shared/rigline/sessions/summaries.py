@@ -32,6 +32,7 @@ _FINE = 8
 _LOOKED_AT = 1_000
 _ANY_TASK = "operant"
 _RESTART_RESETS = ("progressive-ratio",)
+_TIMED_TESTS = ("open-field", "light-dark")
 
 
 def summarize(
@@ -58,11 +59,16 @@ def summarize(
     responded, sample = _responses(named, profile)
     paradigm = paradigm or profile.paradigm or _ANY_TASK
     found = _from_header(recording, profile, source, position, gateway, paradigm)
+    duration = profile.length(header, raw) if since_save is None else max(since_save, raw.until / SECOND)
+    test_length = profile.task.get("duration")
+    # A track ends a frame before its video does.
+    covers_test = isinstance(test_length, int | float) and duration + 1 >= test_length
     return replace(
         found,
         factors={**found.factors, **profile.variable_levels(raw)},
         values=raw.values.count() if profile.uses_values else 0,
-        duration=profile.length(header, raw) if since_save is None else max(since_save, raw.until / SECOND),
+        duration=duration,
+        may_miss_test=paradigm in _TIMED_TESTS and not covers_test,
         events=len(raw),
         responded=responded,
         sample=sample,

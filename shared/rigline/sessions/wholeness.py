@@ -18,7 +18,15 @@ def status_among_peers(run: Run, scope: Scope) -> tuple[str, list[str]]:
     usual = usual_for(found, scope)
     if found.program and found.duration < _STUB_SHARE * usual.length:
         return "aborted", [REASONS["aborted"], "under a twentieth of its program's usual length"]
-    if not found.open_ended or run.settled("cut_off"):
+    if run.settled("cut_off"):
+        return COMPLETE, []
+    is_short = usual.fixed and found.duration < _WHOLE_SHARE * usual.length
+    shortness = f"It lasts {length(found.duration)} where nearly all last {length(usual.length)}."
+    if is_short and found.may_miss_test:
+        # Its distance and times are totals, so it would pass for an animal that moved little.
+        _ask_if_whole(run, shortness, False, scope, urgent=True)
+        return "cut_off", [REASONS["cut_off"], "it is much shorter than the test's other sessions"]
+    if not found.open_ended:
         return COMPLETE, []
     if found.variables != usual.variables and usual.variables.startswith(found.variables or "?"):
         missing = ", ".join(usual.variables.removeprefix(found.variables))
@@ -27,20 +35,15 @@ def status_among_peers(run: Run, scope: Scope) -> tuple[str, list[str]]:
         )
         return "cut_off", [REASONS["cut_off"], f"it lacks the variables {missing}"]
     doubt = found.doubt
-    if (
-        not doubt
-        and usual.fixed
-        and found.ending == "unmarked"
-        and found.duration < _WHOLE_SHARE * usual.length
-    ):
-        doubt = f"It lasts {length(found.duration)} where nearly all last {length(usual.length)}."
+    if not doubt and is_short and found.ending == "unmarked":
+        doubt = shortness
     # An animal on a progressive ratio is meant to stop early.
     if doubt and not found.restart_resets:
         _ask_if_whole(run, doubt, True, scope)
     return COMPLETE, ["its file may be cut off"] if doubt else []
 
 
-def _ask_if_whole(run: Run, evidence: str, counts: bool, scope: Scope) -> None:
+def _ask_if_whole(run: Run, evidence: str, counts: bool, scope: Scope, *, urgent: bool = False) -> None:
     found = run.recording
     scope.give(
         question(
@@ -53,5 +56,6 @@ def _ask_if_whole(run: Run, evidence: str, counts: bool, scope: Scope) -> None:
                 confirming("cut_off", "It is whole", [found]),
                 amending("exclude", "It is only a part: leave it out", [(found, ONLY_A_PART)]),
             ],
+            urgent=urgent,
         )
     )
