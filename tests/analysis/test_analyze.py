@@ -54,7 +54,7 @@ def test_sessions_that_went_wrong_are_marked_and_never_averaged(folder):
         "c": medpc(date=3, times=()),
         "d": medpc(date=4, times=(1, 2, 3, 4, 3001)),
     }
-    result = operant(folder(**files))
+    result = operant(folder(**files), accept_defaults=True)
     assert result.tables["sessions"].select("subject", "session", "status").rows() == [
         ("a", 1, "complete"),
         ("a", 2, "complete"),
