@@ -248,6 +248,8 @@ def test_a_cohorts_page_fits_a_mixed_model(researcher):
     researcher.button("Fit").click()
     expect(model).to_contain_text("group, F(1, ")
     expect(model.get_by_role("img")).not_to_have_js_property("naturalWidth", 0)
+    model.get_by_text("Type III tests", exact=True).click()
+    expect(model.get_by_role("columnheader", name="reported p").first).to_be_visible()
     model.get_by_text("Marginal means", exact=True).click()
     expect(model.get_by_role("cell", name="high-fat", exact=True).first).to_be_visible()
 

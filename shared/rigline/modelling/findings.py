@@ -14,6 +14,7 @@ _TESTS = (
     "Each term is tested with all the others in the model. Quote the reported columns, which hold a "
     "covariate at its mean and allow for few animals. The others are as R gives them."
 )
+_COEFFICIENTS = "Levels are measured from the mean of all. Quote the reported p and interval."
 
 
 def model_findings(model: MixedModel, cautions: Sequence[str]) -> Findings:
@@ -28,7 +29,7 @@ def model_findings(model: MixedModel, cautions: Sequence[str]) -> Findings:
             "Fixed effects",
             main,
             _table("Type III tests", model.tests, _TESTS),
-            _table("Coefficients", model.fixed, f"Levels are measured from the mean of all.{scale}"),
+            _table("Coefficients", model.fixed, f"{_COEFFICIENTS}{scale}"),
         ),
         _section(
             "Means and contrasts",
@@ -57,6 +58,7 @@ def model_findings(model: MixedModel, cautions: Sequence[str]) -> Findings:
         sections=[section for section in sections if section.blocks],
         results=results,
         methods=text.methods(model),
+        citations=text.citations(model),
         exclusions=[Exclusion(None, f"row {row} has {reason}") for row, reason in model.dropped.iter_rows()],
     )
 

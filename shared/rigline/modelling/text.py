@@ -14,6 +14,11 @@ from rigline.text.wording import counted
 
 _MOST_CONTRASTS = 12
 _RATIOS = {"binomial": "odds ratio", "poisson": "rate ratio", "negative-binomial": "rate ratio"}
+_LI_REDDEN = (
+    "Li P, Redden DT (2015). Comparing denominator degrees of freedom approximations for the generalized "
+    "linear mixed model in analyzing binary outcome in small sample cluster-randomized trials. BMC Medical "
+    "Research Methodology, 15, 38."
+)
 _MODELS = {
     "normal": "A linear {} was fitted by restricted maximum likelihood",
     "binomial": "A binomial {} with a logit link was fitted by maximum likelihood",
@@ -44,10 +49,11 @@ def methods(model: MixedModel) -> list[str]:
     fitted = _MODELS[design.family].format("mixed model" if mixed else "model")
     laplace = ", with Laplace's approximation" if mixed and not normal else ""
     tests = "F tests with Satterthwaite's degrees of freedom" if normal else "Wald χ² tests"
-    if not normal and model.tests["reported_df2"].count():
+    if citations(model):
         tests = (
             "Wald tests. Effects that differ or vary between the levels of a random group had F tests on "
-            "between-within degrees of freedom, with variances multiplied by the levels over those degrees"
+            "between-within degrees of freedom (Li & Redden, 2015). In addition, their variances were "
+            "multiplied by the number of levels over those degrees, to offset the bias of maximum likelihood"
         )
     sentences = [
         f"{fitted}{laplace}: {design.formula.text} ({extent(model)}).",
@@ -67,6 +73,11 @@ def methods(model: MixedModel) -> list[str]:
     if model.singular:
         sentences.append("The fit was singular.")
     return sentences
+
+
+def citations(model: MixedModel) -> list[str]:
+    """The source of the between-within rule, if a test used it."""
+    return [_LI_REDDEN] if model.design.family != "normal" and model.tests["reported_df2"].count() else []
 
 
 def _test(model: MixedModel, term: Term) -> str:

@@ -43,3 +43,23 @@ def test_an_effect_with_a_random_slope_is_tested_on_the_animals():
     counts = np.random.default_rng(3).poisson(20, 40)
     model = fit_mixed(TABLE.with_columns(y=counts), "y ~ group * day + (1 + day | subject)", "poisson")
     assert model.tests["reported_df2"].to_list() == [6, 6, 6]
+
+
+def two_cues():
+    """Counts to two cues, so large that they give each animal's rates almost exactly, and their logs."""
+    random = np.random.default_rng(4)
+    animal, cue, _ = np.indices((8, 2, 3))
+    effects = 0.4 * random.normal(size=8)[animal] + 0.1 * random.normal(size=(8, 2))[animal, cue]
+    counts = random.poisson(np.exp(12 + effects + 0.1 * cue))
+    columns = {"subject": animal, "group": np.where(animal < 4, "a", "b"), "cue": np.array(["A", "B"])[cue]}
+    table = pl.DataFrame({name: each.ravel() for name, each in (columns | {"y": counts}).items()})
+    return table, np.log(counts).mean(axis=2)
+
+
+@pytest.mark.parametrize("random", ["(1 | subject/cue)", "(cue | subject)", "(0 + cue | subject)"])
+def test_each_way_to_write_a_split_plot_gets_its_t_tests(random):
+    table, logs = two_cues()
+    group, _, interaction = fit_mixed(table, f"y ~ group * cue + {random}", "poisson").tests.to_dicts()
+    for row, values in ((group, logs.mean(axis=1)), (interaction, logs[:, 1] - logs[:, 0])):
+        expected = stats.ttest_ind(values[:4], values[4:]).pvalue
+        assert (row["reported_df2"], row["reported_p"]) == pytest.approx((6, expected), 1e-2)

@@ -73,14 +73,18 @@ function results(fitted, query) {
       button("Download the model's files", () => download("fitting/model/archive", query)),
     ),
     Object.entries(TABLES).map(
-      ([key, heading]) => fitted[key].length > 0 && folded(heading, table(withoutEmptyColumns(fitted[key]))),
+      ([key, heading]) => fitted[key].length > 0 && folded(heading, tableOf(fitted[key])),
     ),
     folded("Diagnostics", facts(Object.entries({ ...summary, ...fitted.diagnostics }))),
     folded("Methods", h("p", fitted.methods.join(" "))),
   ];
 }
 
-function withoutEmptyColumns(rows) {
+/** Without the columns that do not apply to this model. */
+function tableOf(rows) {
   const filled = Object.keys(rows[0]).filter((key) => rows.some((each) => each[key] != null));
-  return rows.map((each) => Object.fromEntries(filled.map((key) => [key, each[key]])));
+  return [
+    filled.includes("reported_p") && hint("Quote the reported columns. The others are as R gives them."),
+    table(rows.map((each) => Object.fromEntries(filled.map((key) => [key, each[key]])))),
+  ];
 }
