@@ -7,7 +7,6 @@ saline day. See docs/analyze.md.
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -17,6 +16,8 @@ from rigline.study import SESSION_KEYS, Study
 PHASE = "phase"
 _MOST_LEVELS = 8
 """A column with more is a record of each session, such as a body weight, unless its levels were planned."""
+_LEAST_SHUFFLING = 1 / 3
+"""One minus Kendall's W of the orders in which animals meet the levels. A missed day gives less."""
 _RECORD = re.compile(
     r"(?<![a-z])(date|weekday|weight|bw|age|box|chamber|cage|room|experimenter|operator|technician|handler"
     r"|batch|notes?|comments?|remarks?|file|filename)(?![a-z])|^(start |end |run )?time$|^day$"
@@ -93,21 +94,11 @@ def _is_planned(rows: pl.DataFrame, name: str) -> bool:
     usual = cells["len"].unique_counts().sort()[-1]
     if 4 * usual < 3 * levels * rows["subject"].n_unique():
         return False
-    steps = rows.select("level", next=pl.col("level").shift(-1).over("subject")).drop_nulls().unique()
-    onward = {(first, second) for first, second in steps.rows() if first != second}
-    return _has_cycle(onward)
-
-
-def _has_cycle(steps: Collection[tuple[str, str]]) -> bool:
-    """Whether no single order of the levels agrees with all these steps from one level to the next."""
-    order: TopologicalSorter[str] = TopologicalSorter()
-    for first, second in steps:
-        order.add(second, first)
-    try:
-        order.prepare()
-    except CycleError:
-        return True
-    return False
+    firsts = rows.unique(["subject", "level"], keep="first", maintain_order=True)
+    places = firsts.with_columns(place=pl.int_range(pl.len()).over("subject"))
+    place = pl.col("place")
+    scatter = (place - place.mean().over("level")).var() / place.var()
+    return bool(places.select(scatter).item() > _LEAST_SHUFFLING)
 
 
 def training_sessions(study: Study[Any]) -> pl.DataFrame:
