@@ -1,5 +1,7 @@
 """Tracks that the default settings would measure wrongly."""
 
+import csv
+
 import numpy as np
 import polars as pl
 import pytest
@@ -39,6 +41,14 @@ def test_an_animal_that_stays_in_the_dark_shows_the_wall_too():
         measure(light_dark, *walk(*DARK_LAPS), 1)
 
 
+def test_a_narrow_box_along_y_is_refused_but_not_an_animal_that_circles_the_dark_side():
+    there_and_back = [(2, 5), (18, 5), (10, 16), (10, 28), (2, 38), (18, 38), (10, 28), (10, 16)]
+    with pytest.raises(RiglineError, match=r"never reaches x = 21\.69.*Set axis"):
+        measure(light_dark, *walk(*there_and_back * 2), 1)
+    y, x = walk(*DARK_LAPS)
+    assert measure(light_dark, x, y, 1)["percent_light"] == 0
+
+
 def test_jitter_is_refused_until_smoothing_is_set():
     # The animal sits for 20 s, walks 100 cm in 10 s, and sits for 30 s.
     path = np.interp(np.arange(1501) / 25, [20, 30], [0, 100])
@@ -56,3 +66,16 @@ def test_smoothing_averages_the_known_positions_on_either_side():
     # The means are 3, 3 (the lost sample is skipped), 10.5 and 10.5.
     session = measure(open_field, [0.0, 6, None, 9, 12], [0.0] * 5, 1, smoothing=2)
     assert (session["distance"], session["lost_samples"]) == (7.5, 1)
+
+
+@pytest.mark.parametrize("corner", ["tl", "bl", "br"])
+def test_a_real_trackers_jitter_about_the_arenas_corner_is_refused(shared, corner):
+    _, parts, _, *rows = csv.reader((shared / "data/tracks/deeplabcut.csv").read_text().splitlines())
+    x, y = np.array(rows, float)[:, parts.index(corner) :].T[:2]
+    with pytest.raises(RiglineError, match="jitter"):
+        measure(open_field, x, y, 25, cm_per_unit=0.1)
+
+
+def test_a_slow_steady_walk_is_not_jitter():
+    path = np.arange(251) / 50
+    assert measure(open_field, path, 0 * path, 25)["distance"] == pytest.approx(5)

@@ -12,6 +12,10 @@ _TREMBLING = -0.3
 """The correlation of each step with the next. Noise alone gives -0.5, and a walk 0 or more."""
 _LONGEST_TREMBLE = 2.0
 """Centimetres in one step."""
+_SPOT = 0.5
+"""Centimetres from a second's mean position."""
+_WINDING = 3
+"""A second's path over its reach from that position. A straight walk gives about 2."""
 _MOST_JITTER = 0.2
 """As a share of the distance."""
 
@@ -44,10 +48,18 @@ def require_steady(samples: pl.DataFrame, cm_per_unit: float) -> None:
 
 
 def _jitter_share(track: pl.DataFrame, cm_per_unit: float) -> float:
-    steps = np.diff(track["x"].to_numpy() + 1j * track["y"].to_numpy()) * cm_per_unit
-    second = np.unique(track["time"].to_numpy()[2:] // 1, return_inverse=True)[1]
+    """The share of the path in seconds that either zigzag or wander about one small spot.
+
+    A real tracker's error lasts for several frames, so its steps need not undo each other.
+    """
+    places = (track["x"].to_numpy() + 1j * track["y"].to_numpy()) * cm_per_unit
+    steps, places = np.diff(places), places[2:]
+    _, starts, second = np.unique(track["time"].to_numpy()[2:] // 1, return_index=True, return_inverse=True)
     lengths, products = np.abs(steps[1:]), (steps[1:] * steps[:-1].conj()).real
     counts, distances = np.bincount(second), np.bincount(second, lengths)
-    trembles = np.bincount(second, products) < _TREMBLING * np.bincount(second, lengths**2)
-    trembles &= (counts >= _FEWEST_STEPS) & (distances < _LONGEST_TREMBLE * counts)
-    return float(distances[trembles].sum() / (distances.sum() or 1))
+    zigzags = np.bincount(second, products) < _TREMBLING * np.bincount(second, lengths**2)
+    zigzags &= distances < _LONGEST_TREMBLE * counts
+    centres = np.add.reduceat(places, starts) / counts
+    radii = np.maximum.reduceat(np.abs(places - centres[second]), starts)
+    wanders = (radii < _SPOT) & (distances > _WINDING * radii)
+    return float(distances[(zigzags | wanders) & (counts >= _FEWEST_STEPS)].sum() / (distances.sum() or 1))
