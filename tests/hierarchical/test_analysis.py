@@ -8,8 +8,11 @@ import pytest
 
 from rigline.analysis import analyze
 from rigline.errors import RiglineError
+from rigline.fitting import Prior
 from rigline.hierarchical import comparison, posterior
+from rigline.hierarchical.analysis import fit_hierarchical
 from rigline.hierarchical.cohort import arrange
+from rigline.hierarchical.findings import hierarchical_findings
 from rigline.paradigms import PARADIGMS
 from rigline.paradigms.reversal import Reversal
 from rigline.paradigms.reversal.models import family
@@ -83,6 +86,26 @@ def test_a_drugs_effect_is_found_with_every_table_and_figure(analysed, trials, m
     assert len(drawn) == 4
 
 
+def test_a_model_that_is_ruled_out_is_passed_over(analysed, trials, monkeypatch):
+    monkeypatch.setattr(convergence, "MIN_ESS", 10)
+    monkeypatch.setattr(convergence, "MAX_RHAT", 1.2)
+    # The rats learn, so they are predicted far better by the basic model than by one that can hardly learn.
+    basic = FAMILY.models[0]
+    alpha, beta = basic.parameters
+    stuck = replace(
+        basic, name="stuck", parameters=(replace(alpha, prior=Prior("probit", -5, 0.1, 0.1)), beta)
+    )
+    rivals = replace(FAMILY, models=(basic, stuck), ruled_out=lambda _: {"basic": "of drift"})
+    tables = fit_hierarchical(rivals, analysed(trials).study)
+    compared = tables["hierarchical_models"]
+    assert compared["model", "chosen"].rows() == [("basic", False), ("stuck", True)]
+    assert compared["elpd_diff"][0] > 0
+    assert "hierarchical_trials_basic" in tables
+    answer = hierarchical_findings(tables, rivals.models).opening
+    assert answer.answer[0].startswith("In the hierarchical stuck model")
+    assert "The basic model predicts best but is not supported, because of drift." in answer.cautions
+
+
 def test_chains_that_have_not_converged_give_no_estimate(analysed, trials):
     result = analysed(trials, extras=["hierarchical"])
     assert {name for name in result.tables if "hierarchical" in name} == {
@@ -113,14 +136,15 @@ def test_a_blank_is_not_the_level_that_a_lab_calls_none(analysed, trials):
     assert set(levels["treatment"]) == {"(blank)", "none", "drug"}
 
 
-def test_groups_that_ran_on_different_days_get_a_warning(analysed, trials):
+def test_groups_that_ran_on_different_days_are_not_compared(analysed, trials):
     study = analysed(trials.drop("treatment"), between="group").study
-    assert arrange(FAMILY, study).notes == []
+    assert (arrange(FAMILY, study).notes, list(arrange(FAMILY, study).layout.levels)) == ([], ["group"])
     shorter = only_sessions(
         study, study.sessions.filter(pl.col("subject").is_in(["R2", "R4"]).not_() | (pl.col("session") == 1))
     )
-    [note] = arrange(FAMILY, shorter).notes
-    assert note.startswith("Do not rely on the effects of group")
+    cohort = arrange(FAMILY, shorter)
+    [note] = cohort.notes
+    assert (cohort.layout.levels, note.startswith("No effect of group is estimated")) == ({}, True)
     assert "lacks session 2" in note
 
 

@@ -63,7 +63,7 @@ class ModelFamily(Generic[DataT]):
     """
 
     ruled_out: Callable[[Study[Any]], Mapping[str, str]] = lambda _: {}
-    """The models whose mechanism a study's `fits` contradict, each with the reason."""
+    """The models whose mechanism a study's data contradict, each with the reason. The study has `fits`."""
 
     def conditions(self, study: Study[Any]) -> list[Condition]:
         """The parts of a study that are fitted apart: one for each phase and each level of a treatment."""

@@ -58,7 +58,7 @@ def fit_hierarchical(
     ruled_out = family.ruled_out(study) if "fits" in study.tables else {}
     estimated = [name for name in scores if results[name].tables]
     ranked = sorted(estimated, key=lambda name: -scores[name].elpd.sum())
-    chosen = next((name for name in (*(n for n in ranked if n not in ruled_out), *ranked)), None)
+    chosen = min(ranked, key=lambda name: name in ruled_out, default=None)
 
     tables = {"hierarchical_models": _model_table(results, scores, chosen)}
     for name in (HIERARCHICAL, "hierarchical_cells", "hierarchical_animals", "hierarchical_checks"):
@@ -71,7 +71,7 @@ def fit_hierarchical(
         f"There is no effect of {name}, as those classes were made from these same data." for name in circular
     ]
     notes += [
-        f"The {name} model predicts best but is not supported, as in the animals' own fits {ruled_out[name]}."
+        f"The {name} model predicts best but is not supported, because {ruled_out[name]}."
         for name in ranked[:1]
         if name in ruled_out
     ]

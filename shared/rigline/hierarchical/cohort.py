@@ -12,7 +12,7 @@ import polars as pl
 from rigline.errors import RiglineError
 from rigline.fitting import ModelFamily
 from rigline.hierarchical.design import Layout
-from rigline.report.shared_days import unfair_days
+from rigline.report.shared_days import groups_of, unfair_days
 from rigline.study import Study
 from rigline.study.conditions import Condition
 from rigline.text.ordering import natural_key
@@ -54,10 +54,14 @@ class Cohort:
 def arrange(family: ModelFamily[Any], study: Study[Any]) -> Cohort:
     """Split a study by its between factors and by every factor that the per-animal fits keep apart."""
     between = list(study.design.between)
+    notes: list[str] = []
+    conditions, count = family.conditions(study), family.models[0].likelihood.count
+    if reason := _unfair_days(study, conditions):
+        notes.append(f"No effect of {some_of(between)} is estimated. {reason}")
+        between = []
     listed = study.subjects.select("subject", *(pl.col(name).cast(pl.String) for name in between))
     groups = {subject: dict(zip(between, levels, strict=True)) for subject, *levels in listed.iter_rows()}
     left_out = {s: f"it has no {name}" for s, own in groups.items() for name in between if own[name] is None}
-    conditions, count = family.conditions(study), family.models[0].likelihood.count
     units = [
         Unit(subject, each, groups[subject] | {name: at or _BLANK for name, at in each.levels.items()}, data)
         for each in conditions
@@ -75,9 +79,6 @@ def arrange(family: ModelFamily[Any], study: Study[Any]) -> Cohort:
         )
     number = {subject: place for place, subject in enumerate(s for s in groups if s in fitted)}
     units.sort(key=lambda unit: number[unit.subject])
-    notes: list[str] = []
-    if reason := unfair_days(study.sessions, listed):
-        notes.append(f"Do not rely on the effects of {some_of(between)}. {reason}")
     groupings, within = _factors(units, between, notes), _factors(units, list(conditions[0].levels), notes)
     labels = groupings | within
     levels = {name: sorted(set(own), key=natural_key) for name, own in labels.items()}
@@ -94,6 +95,13 @@ def arrange(family: ModelFamily[Any], study: Study[Any]) -> Cohort:
             "such an interaction wholly."
         )
     return Cohort(units, layout, notes, left_out)
+
+
+def _unfair_days(study: Study[Any], conditions: Sequence[Condition]) -> str | None:
+    """A group that lacks a whole condition is not compared in it, and a crossover only reorders the days."""
+    groups = groups_of(study)
+    is_uneven = any(unfair_days(each.study.sessions, groups) for each in conditions)
+    return unfair_days(study.sessions, groups) if is_uneven else None
 
 
 def _factors(units: Sequence[Unit], names: Sequence[str], notes: list[str]) -> dict[str, list[str]]:

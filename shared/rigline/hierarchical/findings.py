@@ -25,7 +25,7 @@ _CLEAR = 2
 
 
 def hierarchical_findings(tables: Mapping[str, pl.DataFrame], models: Sequence[Model[Any]]) -> Findings:
-    """A report section on the model that predicts best, with the comparison and the checks of all."""
+    """A report section on the chosen model, with the comparison and the checks of all."""
     compared, noted = tables["hierarchical_models"], tables["hierarchical_notes"].rows()
     titles = {model.name: model.label for model in models}
     blocks: list[str | Notice | Figure | TableView] = [Notice(note) for who, note in noted if who is None]

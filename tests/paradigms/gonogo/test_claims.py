@@ -51,7 +51,9 @@ def test_mice_that_learn_from_day_to_day_are_not_said_to_satiate(analyzed):
     table = mice(Agent(0, 0), days=5)
     log_odds = np.where(table["stimulus"] == "go", 2.5, 3.1 - 1.1 * table["session"].to_numpy())
     licked = np.random.default_rng(1).logistic(size=len(table)) < log_odds
-    comparison = analyzed(table.with_columns(response=licked.astype(int))).tables["model_comparison"]
+    result = analyzed(table.with_columns(response=licked.astype(int)))
+    comparison = result.tables["model_comparison"]
+    assert list(PARADIGM.model_family(result.study.settings).ruled_out(result.study)) == ["motivated"]
     assert comparison["model"][0] == "motivated"
     assert comparison.filter("supported")["model"].item() == "biased"
 

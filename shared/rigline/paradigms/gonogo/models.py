@@ -25,6 +25,7 @@ from rigline.fitting import (
 from rigline.paradigms.gonogo.actor_critic import Agent, Flags, LickHistory, logistic
 from rigline.paradigms.gonogo.detection import IS_GO, IS_NOGO, RESPONDED, pooled_rates
 from rigline.paradigms.gonogo.predictions import check_thirds, trial_values
+from rigline.paradigms.gonogo.satiation import ruled_out_by_hits
 from rigline.paradigms.gonogo.segments import kept_trials, third_of
 from rigline.paradigms.gonogo.settings import GoNoGoSettings
 from rigline.study import SESSION_KEYS, Study
@@ -117,6 +118,7 @@ def family(settings: GoNoGoSettings) -> ModelFamily[Licks]:
         plan=Plan(4, settings.model_trials),
         checks=lambda study, _, draws, random: check_thirds(_fitted_trials(study), draws, random),
         regressors=lambda study, _, values: trial_values(_fitted_trials(study), values),
+        ruled_out=ruled_out_by_hits,
     )
 
 

@@ -5,8 +5,16 @@ import polars as pl
 from rigline.paradigms.gonogo.detection import IS_GO
 from rigline.paradigms.gonogo.segments import tested_trials
 from rigline.paradigms.gonogo.settings import GoNoGoSettings
+from rigline.study import Study
 
 _Z_LIMIT = 1.96
+
+
+def ruled_out_by_hits(study: Study[GoNoGoSettings]) -> dict[str, str]:
+    """The motivated model with the reason, unless the study's hits decline."""
+    if hits_decline(study.tables["trials"], study.settings):
+        return {}
+    return {"motivated": "hits did not clearly grow rarer within sessions"}
 
 
 def hits_decline(trials: pl.DataFrame, settings: GoNoGoSettings) -> bool:

@@ -28,7 +28,7 @@ def ruled_out_by_drift(study: Study[ReversalSettings], family: ModelFamily[Choic
     if fits.is_empty() or _supported(fits, family.models) not in RICHER:
         return {}
     parts = [(family.animals(part), rows_at(fits, at)) for at, part in family.conditions(study)]
-    reason = "its lead did not hold once each session had its own inverse temperature"
+    reason = "it did not lead when each animal was fitted with an inverse temperature for each session"
     return dict.fromkeys(lost_to_drift(parts, family.models, study.settings.beta_max), reason)
 
 

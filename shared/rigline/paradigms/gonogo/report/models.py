@@ -12,7 +12,7 @@ from rigline.paradigms.gonogo.models import (
     fitted_probabilities,
     simulate_thirds,
 )
-from rigline.paradigms.gonogo.satiation import hits_decline
+from rigline.paradigms.gonogo.satiation import ruled_out_by_hits
 from rigline.paradigms.gonogo.settings import GoNoGoSettings
 from rigline.report import charts
 from rigline.report.document import Figure, Findings, Section, TableView
@@ -30,9 +30,7 @@ def model_findings(study: Study[GoNoGoSettings], thirds: pl.DataFrame) -> Findin
     findings = _simulation(study, thirds)
     if "fits" not in study.tables:
         return findings
-    declining = hits_decline(study.tables["trials"], study.settings)
-    ruled_out = {} if declining else {"motivated": "hits did not clearly grow rarer within sessions"}
-    findings += fit_findings(study, MODELS, ruled_out=ruled_out)
+    findings += fit_findings(study, MODELS, ruled_out=ruled_out_by_hits(study))
     fitted = fitted_probabilities(study)
     findings.tables["fitted_trials"] = fitted.select(*SESSION_KEYS, "trial", "stimulus", "response", *_NAMES)
     if not shows_models(study):
