@@ -101,6 +101,17 @@ async def test_a_reports_opening_comes_first_and_is_taken_back_if_the_rest_fails
     assert (job["state"], job["provenance"], job["outputs"]) == ("failed", None, [])
 
 
+async def test_a_report_of_one_animal_gives_its_score_but_no_class(facility):
+    await with_cohort(facility)
+    job = await facility.job("reporting/reports", paradigm="autoshaping", subjects=["R00"])
+    served = await facility.client.get(f"reporting/reports/{job['id']}/files/subjects.csv")
+    [animal] = csv.DictReader(served.text.splitlines())
+    assert float(animal["pavca_index"]) == pytest.approx((1 + 1 + (8 - 2) / 8) / 3)
+    assert {animal[label] for label in PARADIGMS.get("autoshaping").labels} == {""}
+    assert "score was 0.92. Its class rests on" in job["provenance"]["opening"]["answer"][0]
+    assert job["provenance"]["opening"]["figures"]
+
+
 async def test_a_requests_own_settings_rescore_but_change_no_label(facility):
     await with_cohort(facility)
     run = await facility.job("classification/runs", paradigm="autoshaping", settings={"cue_duration": 4})

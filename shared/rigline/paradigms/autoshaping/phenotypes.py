@@ -29,6 +29,8 @@ def classify_animals(study: Study[AutoshapingSettings]) -> Tables:
     """Each animal's score and its class by every method, with the tables of cutoffs and their checks."""
     settings = study.settings
     animals = animal_scores(study)
+    if study.is_excerpt:
+        return {"subjects": animals.with_columns(**dict.fromkeys(LABELS, pl.lit(None, pl.String)))}
     scored = animals.filter(RESPONDS)
     scores, pooled = scored["pavca_index"].to_numpy(), reference_scores(study.reference)
     labels: dict[str, NDArray[np.int64]] = {}

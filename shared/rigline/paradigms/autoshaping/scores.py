@@ -26,8 +26,6 @@ def indexed_sessions(study: Study[AutoshapingSettings]) -> pl.DataFrame:
 def eligible_sessions(study: Study[AutoshapingSettings]) -> pl.DataFrame:
     """The sessions that the settings choose, or else those of conditioning before any treatment begins."""
     sessions = indexed_sessions(study)
-    if study.is_excerpt:
-        return sessions.clear()
     if chosen := study.settings.score_sessions:
         return sessions.filter(col("session").is_in(chosen))
     return sessions.filter("conditioning").join(

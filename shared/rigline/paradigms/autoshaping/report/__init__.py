@@ -18,7 +18,7 @@ def opening_findings(study: Study[AutoshapingSettings]) -> Findings:
     comparisons, cautions = comparison_findings(study)
     return (
         Findings(opening=opening_of(study, comparisons, cautions))
-        + (Findings() if study.is_excerpt else phenotype_findings(study))
+        + phenotype_findings(study)
         + acquisition_findings(study)
         + comparisons
     )

@@ -35,7 +35,7 @@ _MCNEMAR_ALPHA = 0.01
 def class_findings(study: Study[AutoshapingSettings]) -> Findings:
     """The sections on the cutoffs, and on the scores of groups."""
     scored = study.subjects.filter(RESPONDS)
-    if scored.is_empty():
+    if study.is_excerpt or scored.is_empty():
         return Findings()
     findings = Findings()
     if "peaks" in study.tables or study.reference:

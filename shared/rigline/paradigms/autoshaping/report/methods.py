@@ -12,8 +12,8 @@ CITATIONS = [
 ]
 
 
-def methods_text(study: Study[AutoshapingSettings]) -> list[str]:
-    """How the index, the scores and the cutoffs of this study were made."""
+def score_methods(study: Study[AutoshapingSettings]) -> list[str]:
+    """How the index and the scores of this study were made."""
     settings, sentences = study.settings, []
     if "press_probability" in study.sessions:
         durations = study.sessions["cue_duration"].drop_nulls().round(2).unique().sort()
@@ -33,6 +33,12 @@ def methods_text(study: Study[AutoshapingSettings]) -> list[str]:
             f"An animal's score was its mean index over its last {settings.last_sessions} sessions of "
             "conditioning in which it responded, before any treatment began to vary."
         )
+    return sentences
+
+
+def methods_text(study: Study[AutoshapingSettings]) -> list[str]:
+    """How the index, the scores and the cutoffs of this study were made."""
+    settings, sentences = study.settings, score_methods(study)
     sentences.append(f"The fixed cutoffs were {settings.gt_cutoff:g} and {settings.st_cutoff:g}, inclusive.")
     if len(study.subjects.filter(RESPONDS)) >= settings.min_animals or study.reference:
         sentences.append(

@@ -21,6 +21,7 @@ from rigline.study.conditions import PHASE, varying_factors
 from rigline.text.wording import counted, some_of
 
 _QUESTION = "Do the animals approach the lever (sign-tracking) or the food magazine (goal-tracking)?"
+_SCALE = f"{style.INDEX}, from −1 (only the magazine) to +1 (only the lever)"
 
 
 def opening_of(study: Study[AutoshapingSettings], comparisons: Findings, cautions: Sequence[str]) -> Opening:
@@ -56,11 +57,14 @@ def _treatments(study: Study[AutoshapingSettings]) -> list[str]:
 
 
 def _classes(study: Study[AutoshapingSettings]) -> str:
-    if study.is_excerpt:
-        return (
-            "This report gives no class, as the cutoffs come from the whole cohort. See the animal's labels."
-        )
     scored = study.subjects.filter(RESPONDS)
+    if study.is_excerpt:
+        scores = [
+            f"On the {_SCALE}, the animal's score was {apa.number(at)}." for at in scored["pavca_index"]
+        ]
+        return " ".join(
+            [*scores, "Its class rests on its cohort's cutoffs, so see the animal's labels for that."]
+        )
     if scored.is_empty():
         if NON_RESPONDER in study.subjects["label_derivative"]:
             return "No animal has a class, as none responded during the cue in its last sessions."
@@ -73,10 +77,7 @@ def _classes(study: Study[AutoshapingSettings]) -> str:
             "No animal has a class, as there is no session of conditioning to score. The exclusions say why."
         )
     mean = Mean.of(scored["pavca_index"].to_numpy(), bounds=(-1, 1))
-    return (
-        f"{class_counts(study)}. On the {style.INDEX}, from −1 (only the magazine) to +1 (only the lever), "
-        f"the mean score was {mean.text()}."
-    )
+    return f"{class_counts(study)}. On the {_SCALE}, the mean score was {mean.text()}."
 
 
 def _answers(study: Study[AutoshapingSettings], comparisons: Findings) -> Iterator[Answer]:
@@ -100,7 +101,7 @@ def _total(study: Study[AutoshapingSettings], response: str) -> float:
 def _score_cautions(study: Study[AutoshapingSettings]) -> Iterator[str]:
     """Where a score does not rest on the days that a reader would assume."""
     settings, scored = study.settings, scored_sessions(study)
-    if scored.is_empty():
+    if study.is_excerpt or scored.is_empty():
         return
     if len(unscored := study.subjects.filter(col("pavca_index").is_null())["subject"]):
         yield f"{counted(len(unscored), 'animal')} without the days that a class needs: {some_of(unscored)}."

@@ -8,7 +8,7 @@ from polars import col
 
 from rigline.paradigms.autoshaping.phenotypes import NON_RESPONDER, RESPONDS
 from rigline.paradigms.autoshaping.report import style
-from rigline.paradigms.autoshaping.report.methods import CITATIONS, methods_text
+from rigline.paradigms.autoshaping.report.methods import CITATIONS, methods_text, score_methods
 from rigline.paradigms.autoshaping.scores import eligible_sessions, indexed_sessions
 from rigline.paradigms.autoshaping.settings import AutoshapingSettings
 from rigline.report import apa, charts
@@ -24,6 +24,8 @@ _MOST_NAMED = 24
 
 def phenotype_findings(study: Study[AutoshapingSettings]) -> Findings:
     """The section that lists the animals, with the exclusions and methods of their classes."""
+    if study.is_excerpt:
+        return Findings(methods=score_methods(study), citations=CITATIONS)
     scored = study.subjects.filter(RESPONDS)
     findings = Findings(exclusions=list(_exclusions(study)), methods=methods_text(study), citations=CITATIONS)
     blocks: list[str | Figure | TableView] = []
@@ -106,7 +108,7 @@ def _borderline(study: Study[AutoshapingSettings], scored: pl.DataFrame) -> Iter
 
 def cutoff_cautions(study: Study[AutoshapingSettings]) -> Iterator[str]:
     """Which of the default cutoffs are not the cohort's own, and whether the classes are in doubt."""
-    if (scored := study.subjects.filter(RESPONDS)).is_empty():
+    if study.is_excerpt or (scored := study.subjects.filter(RESPONDS)).is_empty():
         return
     cutoffs = study.tables["cutoffs"].filter(method="derivative")
     for (reason, source), rows in cutoffs.drop_nulls("reason").group_by(
