@@ -9,9 +9,13 @@ a correction that was undone, `TEST` is a test of a box, and `Spare` was only en
 from pathlib import Path
 
 import pytest
+from sqlalchemy import MetaData, Table
 
+from rigline.training.stages import Stage
 from rigline_cli.config import Config
 from rigline_cli.maintenance.restore import restore_archive
+from rigline_services.platform.database import Database
+from rigline_services.schema.migrate import migrate
 from rigline_services.storage.catalogue.deriving import is_upgrading
 from tests.services.facility import eventually, running
 from tests.services.sight.labs import signed_in
@@ -65,6 +69,39 @@ async def test_a_restored_facility_is_upgraded(tmp_path, request, server):
 
         await facility.call("POST", "storage/corrections/1/undo")
         assert await sessions() == expected | {7: "R1 2", 8: "R2 2"}
+
+
+@pytest.mark.parametrize("server", [None, "postgres_url"])
+async def test_a_released_databases_plan_is_shared_by_all_projects(tmp_path, request, server):
+    database = server and request.getfixturevalue(server)
+    stage = Stage(name="first", protocols=["FR1"])
+    row = {
+        "plan": "shaping",
+        "name": "first",
+        "position": 1,
+        "protocols": ["FR1"],
+        "definition": stage.model_dump(mode="json"),
+    }
+
+    def store_as_released(connection):
+        migrate(connection, "0001")
+        connection.execute(Table("stages", MetaData(), autoload_with=connection).insert(), row)
+
+    db = Database(database or f"sqlite:///{tmp_path / 'rigline.sqlite'}")
+    async with db.write("test") as connection:
+        await connection.run_sync(store_as_released)
+    await db.close()
+    async with (
+        running(tmp_path, database, services=["storage"]) as facility,
+        signed_in(facility, "member", roles={"another": "viewer"}) as member,
+    ):
+        [kept] = await member.items("storage/stages")
+    assert (kept["plan"], kept["name"], kept["protocols"], kept["project"]) == (
+        "shaping",
+        "first",
+        ["FR1"],
+        None,
+    )
 
 
 async def test_a_frozen_run_does_not_take_the_upgrade_for_a_change_of_its_sessions(tmp_path):
