@@ -41,6 +41,7 @@ async def test_a_line_or_a_rig_comes_before_the_uploader(labs):
     uploaded = await ada.upload("1", day(1, ("A1", 1, "pavca"), ("B2", 2, "pavca"), ("B3", 3, "pavca")))
     assert await owners(staff, 1) == {1: "a", 2: "b", 3: "b"}
     assert [each["subject"] for each in uploaded["sessions"]] == ["A1"]
+    assert "ask staff to move them" in uploaded["reason"]
     assert await ada.items("storage/files") == []
 
     # Her lab's own boxes are numbered as the room's are.

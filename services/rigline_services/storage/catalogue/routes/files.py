@@ -35,6 +35,10 @@ router = APIRouter(prefix="/files")
 
 FileStatus = Literal["read", "partly read", "no profile", "not read", "unreadable"]
 _WAIT_SECONDS = 20
+_SHARED = (
+    "Only your project's sessions are listed. By their line on the run sheet, their rig or their program, "
+    "the others are or may be another project's. If they are yours, ask staff to move them."
+)
 
 
 @dataclass(slots=True)
@@ -104,7 +108,9 @@ async def upload_file(
             with seeing(replace(current_sight(), projects=None)):
                 while not (listed := await FILES.where(files.c.id == file_id).first(runtime.db)):
                     await wait_for(changed, 1)
-            return await _with_sessions(runtime, listed)
+            shown = await _with_sessions(runtime, listed)
+            # Why a session was not read can quote another lab's profile.
+            return shown if current_sight().sees(listed.project) else replace(shown, reason=_SHARED)
     response.status_code = 202
     return WaitingFile(file_id, name)
 
