@@ -4,9 +4,12 @@ from dataclasses import replace
 
 import pytest
 
+from rigline.errors import RiglineError
 from rigline.events.values import Print, Values
+from rigline.profiles import Profile
 from rigline_services.jobs.blinded import masked_events
 from rigline_services.sight import Blinding, Mask
+from rigline_services.storage.projects.settings import check_maskable
 from tests.services.sources import named, trials
 
 LEVELS = [("drug", "Cocaine"), ("drug", "veh"), ("sex", "male"), ("sex", "female"), ("dose", "10")]
@@ -53,3 +56,19 @@ def test_a_bundle_has_no_level_that_a_rig_stored_but_keeps_what_the_animal_did()
     shown = masked_events(replace(named(trials()), values=values), MASK).values
     assert [each.values for each in shown.prints] == [{"chose": "male"}, {"chose": "female"}]
     assert (shown.by_trial, shown.once) == ({"side": ["l", "l"]}, {"fr": 5.0})
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        {"variables": {"Dose": "D"}},
+        {"variables": {"given": "dose"}},
+        {"task": {"columns": {"dose": {"value": "D"}}}},
+        {"task": {"columns": {"given": {"latest": "Dose"}}}},
+    ],
+)
+def test_a_profile_may_not_read_a_blinded_factor_into_the_measures(reading):
+    profile = Profile(**reading)
+    check_maskable(profile, ["drug"])
+    with pytest.raises(RiglineError, match="its levels would show in the measures"):
+        check_maskable(profile, ["dose"])

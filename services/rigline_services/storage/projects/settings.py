@@ -83,11 +83,16 @@ async def change_project(runtime: Runtime, caller: Caller, project: str, change:
 
 
 def check_maskable(profile: Profile, blind: Sequence[str]) -> None:
-    """Refuse to have a factor both blinded and among a profile's `[variables]`, which enter the measures."""
-    for name in profile.variables:
-        if factor_name(name) in blind:
+    """Refuse a profile that reads a blinded factor from the rig's values, as those enter the measures."""
+    read = [("[variables]", name, value) for name, value in profile.variables.items()]
+    columns = profile.task.get("columns")
+    for name, column in columns.items() if isinstance(columns, dict) else ():
+        if isinstance(column, dict):
+            read += [("[task.columns]", name, column[key]) for key in ("value", "latest") if key in column]
+    for section, name, value in read:
+        if {factor_name(name), factor_name(str(value))} & set(blind):
             raise RiglineError(
-                f"The profile {profile.name} reads {name} under [variables], so its levels would show in the "
+                f"The profile {profile.name} reads {name} under {section}, so its levels would show in the "
                 "measures. Take it out of there, and state it for each animal or on the run sheet."
             )
 
