@@ -12,6 +12,7 @@ from typing import ParamSpec, TypeVar
 import msgspec
 from fastapi import HTTPException
 
+from rigline.errors import RiglineError
 from rigline.tables.names import factor_name
 from rigline.text.wording import some_of
 from rigline_services.sight.blinding import Blinding, Mask
@@ -132,12 +133,23 @@ def narrow_to(sight: Sight) -> None:
 def sees_everything(
     work: Callable[_Arguments, Awaitable[_Result]],
 ) -> Callable[_Arguments, Awaitable[_Result]]:
-    """Mark a function that needs all rows as they are stored. Its caller must not show what is not theirs."""
+    """Mark a function that needs all rows as they are stored. Its caller must not show what is not theirs.
+
+    A refusal goes straight to the user, so its blinded levels and names are masked here.
+    """
 
     @wraps(work)
     async def unlimited(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-        with seeing(EVERYTHING):
-            return await work(*args, **kwargs)
+        try:
+            with seeing(EVERYTHING):
+                return await work(*args, **kwargs)
+        except HTTPException as refusal:
+            refusal.detail = current_sight().mask_of(None).text(refusal.detail)
+            raise
+        except RiglineError as refusal:
+            if (masked := current_sight().mask_of(None).text(str(refusal))) != str(refusal):
+                raise RiglineError(masked) from None
+            raise
 
     return unlimited
 

@@ -54,7 +54,9 @@ async def test_the_blind_work_with_aliases_and_the_real_names_are_stored(storage
         )
         await bo.call("PUT", SHEET, {"lines": (await bo.call("GET", SHEET))["lines"][::-1]})
         await bo.call("PUT", "storage/subjects", [{"name": "R2", "cohorts": [cohort]}])
-        await bo.call("POST", "storage/allocations", {"cohort": cohort, "factors": {"diet": ["x", "y"]}})
+        draw = {"cohort": cohort, "factors": {"diet": ["x", "y"]}}
+        await bo.call("POST", "storage/allocations", draw)
+        assert f"{alias} already has a diet" in (await bo.client.post("storage/allocations", json=draw)).text
         about = {"subject_id": animal["id"], "reason": "x"}
         shown = [await bo.call("POST", "storage/corrections", {"kind": "exclude animal", **about})]
         [stored, _] = await storage.items("storage/subjects", cohort="cocaine")
