@@ -166,7 +166,7 @@ def _logs(
         for name, texts in values.items():
             own_values.setdefault(key, {}).setdefault(name, []).extend(texts[first:end])
     for key, own in own_values.items():
-        logs[key].add_columns(logs[key].times, own)
+        logs[key].add_columns(own)
     return logs, runs[-1] if runs else None
 
 

@@ -69,12 +69,12 @@ class Fed3Reader(Reader):
         times = moments.seconds
         log, doubts = _events(rows, times)
         log.add_columns(
-            times.tolist(),
             {
                 rows.titles[at].lower(): rows.texts(at)
                 for at, name in enumerate(rows.header)
                 if name in _VALUES
             },
+            times.tolist(),
         )
         # Early versions write the present ratio where later ones name the task.
         task = field_text(rows.texts(rows.find("sessiontype"))[0])

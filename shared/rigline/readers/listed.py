@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -62,16 +62,32 @@ class EventLog:
             names = list(self.names) if first < len(self.times) else []
             self.prints.append((time, values, tuple(names[code] for code in self.codes[first:])))
 
-    def add_columns(self, times: Sequence[float], columns: Mapping[str, Sequence[str]]) -> None:
-        """Add the values in a table's further columns, each row's after the events of its instant."""
+    def add_columns(self, columns: Mapping[str, Sequence[str]], times: Sequence[float] | None = None) -> None:
+        """Add the values in a table's further columns. Each row is an event, and its values follow it.
+
+        Where rows are not events, give their `times`. A row's values then follow all events of its instant.
+        """
         read = {text: as_value(_DECIMAL_COMMA.sub(r"\1.\2", text)) for text in set().union(*columns.values())}
         names = [name[:MAX_CHARACTERS] for name in columns]
         rows = (
             {name: value for name, text in zip(names, row, strict=True) if (value := read[text]) is not None}
             for row in zip(*columns.values(), strict=True)
         )
-        self.prints += [(time, values, None) for time, values in zip(times, rows, strict=False) if values]
+        places = self._places() if times is None else ((time, None) for time in times)
+        self.prints += [
+            (time, values, follows) for (time, follows), values in zip(places, rows, strict=False) if values
+        ]
         self.prints.sort(key=lambda each: each[0])
+
+    def _places(self) -> Iterator[tuple[float, tuple[str, ...] | None]]:
+        """Each event's time, and the events of that instant up to it. None stands for all of them."""
+        names, last = list(self.names), {time: at for at, time in enumerate(self.times)}
+        so_far: dict[float, tuple[str, ...]] = {}
+        for at, (time, code) in enumerate(zip(self.times, self.codes, strict=True)):
+            follows = so_far.pop(time, ())
+            if at < last[time]:
+                so_far[time] = follows if names[code] in follows else (*follows, names[code])
+            yield time, so_far.get(time)
 
     def enter(self, time: float, state: str) -> None:
         """For systems that log only entries: entering a state leaves the one before."""

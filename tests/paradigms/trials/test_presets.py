@@ -150,6 +150,15 @@ def test_an_event_lists_further_columns_are_values(tmp_path):
     assert trials["delay"].to_list() == [5, 20]
 
 
+def test_an_event_lists_value_stays_with_its_row_when_the_next_trial_starts_in_that_instant(tmp_path):
+    rows = ["1,cue_on,5,", "9,outcome,5,hit", "9,cue_on,20,", "15,outcome,20,miss"]
+    (tmp_path / "R1.csv").write_text("subject,time,event,delay,result\n" + "".join(f"R1,{r}\n" for r in rows))
+    columns = 'columns.delay = { value = "delay" }\ncolumns.result = { value = "result" }'
+    profile, _ = declared(f'[task]\nstart = "cue_on"\n{columns}')
+    trials = analyze("trials", tmp_path / "R1.csv", profile=profile).tables["trials"]
+    assert trials["delay", "result"].rows() == [(5, "hit"), (20, "miss")]
+
+
 def test_declared_choices_get_habits_on_request(choices):
     files, profile = choices
     models = {"choice": "choice", "reward": "rewarded", "side_bias": True}
