@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from rigline.events.statuses import COMPLETE
+from rigline.events.statuses import COMPLETE, FAILED
 from rigline.paradigms.stacking import stack_sessions
 from rigline.runs.inputs import build_study
 from rigline.runs.results import as_parquet
@@ -33,7 +33,7 @@ def _rescored(data: StudyData) -> Tables:
         result = results[session.key]
         session.settings = None if result.problem else result.settings
         if result.problem and session.status == COMPLETE:
-            session.status, session.note = "failed", result.problem
+            session.status, session.note = FAILED, result.problem
     return stack_sessions({key: result.tables for key, result in results.items()})
 
 

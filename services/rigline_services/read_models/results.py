@@ -3,20 +3,23 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy import ColumnElement, case, func, or_, select
 
-from rigline.events.statuses import COMPLETE
+from rigline.events.statuses import FAILED
 from rigline.runs.inputs import code_of
 from rigline_services.platform.database import Database
 from rigline_services.platform.rows import JsonObject, RowQuery, select_as
 from rigline_services.read_models.filters import SessionFilter
 from rigline_services.read_models.sessions import UNMEASURABLE, DescribedSession, StoredSession
-from rigline_services.schema.views.measures import results
+from rigline_services.schema.views.measures import has_failed, results
 from rigline_services.schema.views.storage import cohort_members, sessions
 
 _session, _result = sessions.c, results.c
 _SAME_SESSION = _result.session_id == _session.id
-_WITH_CURRENT_RESULT = sessions.outerjoin(results, _SAME_SESSION & (_result.inputs == _session.inputs))
+WITH_CURRENT_RESULT = sessions.outerjoin(results, _SAME_SESSION & (_result.inputs == _session.inputs))
+"""Each session beside the result of its present inputs, if it has one."""
+IS_FAILED = has_failed(_session.status, _result.problem)
+SHOWN_STATUS = case((IS_FAILED, FAILED), else_=_session.status)
 
 
 @dataclass  # It has no slots, so that `SessionWithResult` can have a second base.
@@ -46,12 +49,6 @@ class SessionWithResult(ResultState, DescribedSession):
     problem: str | None
     settings: JsonObject | None
 
-    def __post_init__(self) -> None:
-        """Show a complete session that could not be measured as `failed`, with the problem as its note."""
-        if self.problem:
-            self.note = self.problem
-            self.status = "failed" if self.status == COMPLETE else self.status
-
     @property
     def is_measured(self) -> bool:
         """Whether it has tables, once it is no longer waiting."""
@@ -80,14 +77,15 @@ def chosen_sessions(
 
 def result_states(chosen: Sequence[ColumnElement[bool]]) -> RowQuery[ResultState]:
     """Return the query for the chosen sessions' states, by paradigm, project, animal and number."""
-    query = select_as(ResultState, sessions, results).select_from(_WITH_CURRENT_RESULT).where(*chosen)
+    query = select_as(ResultState, sessions, results).select_from(WITH_CURRENT_RESULT).where(*chosen)
     return query.order_by(*_session["paradigm", "task", "project", "subject", "session", "id"])
 
 
 def sessions_with_results(chosen: Sequence[ColumnElement[bool]]) -> RowQuery[SessionWithResult]:
     """Return the query for the chosen sessions, in order of id."""
-    query = select_as(SessionWithResult, sessions, results).select_from(_WITH_CURRENT_RESULT)
-    return query.where(*chosen).order_by(_session.id)
+    note = func.coalesce(_result.problem, _session.note)
+    query = select_as(SessionWithResult, sessions, results, status=SHOWN_STATUS, note=note)
+    return query.select_from(WITH_CURRENT_RESULT).where(*chosen).order_by(_session.id)
 
 
 def sessions_to_measure(paradigms: Collection[str], ids: range | None = None) -> RowQuery[SessionToMeasure]:

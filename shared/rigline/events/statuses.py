@@ -3,6 +3,9 @@
 COMPLETE = "complete"
 """The only status that analyses count."""
 
+FAILED = "failed"
+"""What a complete session becomes if it cannot be measured."""
+
 REASONS = {
     "running": "still running",
     "aborted": "stopped before its end",
@@ -14,7 +17,7 @@ REASONS = {
     "excluded": "excluded",
     "unassigned": "no animal is named",
     "unread": "its events could not be read",
-    "failed": "it could not be measured",
+    FAILED: "it could not be measured",
 }
 """Each status that does not count, with its meaning in words."""
 

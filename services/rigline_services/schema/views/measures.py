@@ -1,7 +1,8 @@
 """What other services may read of the measures service's tables."""
 
-from sqlalchemy import and_, case, func, or_, select
+from sqlalchemy import ColumnElement, and_, case, func, or_, select
 
+from rigline.events.statuses import COMPLETE, FAILED
 from rigline_services.schema.measures import alerts as watched
 from rigline_services.schema.measures import results as measures
 from rigline_services.schema.measures import training
@@ -13,6 +14,12 @@ from rigline_services.schema.views.storage import MOVES, SESSION_COLUMNS, SESSIO
 _session, _result = derived.sessions.c, measures.results.c
 _move, _judged = husbandry.stage_moves.c, training.progress.c
 
+
+def has_failed(status: ColumnElement[str], problem: ColumnElement[str]) -> ColumnElement[bool]:
+    """Whether a session is `FAILED`, given its own status and the problem of its present result."""
+    return and_(problem.is_not(None), status == COMPLETE)
+
+
 standings = view("standings", select(live_standings))
 
 # A result of other inputs than the session now has is never shown, unless it says that it is provisional.
@@ -23,7 +30,7 @@ measured = view(
         *SESSION_COLUMNS,
         case(
             (_result.provisional, "running"),
-            (and_(_result.problem.is_not(None), _session.status == "complete"), "failed"),
+            (has_failed(_session.status, _result.problem), FAILED),
             else_=_session.status,
         ).label("status"),
         func.coalesce(_result.problem, _session.note).label("note"),
