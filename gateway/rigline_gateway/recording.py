@@ -80,6 +80,7 @@ class Recording:
         origin: int,
         names: tuple[str, ...],
         unassigned: bool,
+        by_day: bool,
         opened: datetime | None,
         spool: Spool,
         clock: Clock,
@@ -99,6 +100,7 @@ class Recording:
                 start=start.isoformat(),
                 names=names,
                 unassigned=unassigned,
+                by_day=by_day,
                 opened=opened.isoformat() if opened else None,
             )
         )

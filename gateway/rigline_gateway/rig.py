@@ -324,6 +324,7 @@ class Rig:
             origin=origin,
             names=session.names if session else (),
             unassigned=session is None,
+            by_day=bool(session and session.by_day),
             opened=opened,
             spool=self.site.spool,
             clock=self.site.clock,

@@ -172,6 +172,22 @@ def test_a_file_does_not_swallow_the_live_session_straight_after_its_own():
     assert rows(found) == [("R1", 1, DONE), ("R1", 2, DONE)]
 
 
+def test_a_home_cages_days_count_once_whatever_files_come():
+    days = [live("M1", day, 7, minutes=1440, rig="Cage", by_day=True) for day in (1, 2, 3)]
+
+    def counting(saved):
+        found = account(*days, saved)
+        assert kinds(found) == []
+        return {session.parts[0] for session in found.sessions.values() if session.status == DONE}
+
+    first, second, third = (day.key for day in days)
+    assert counting(file("M1", 1, 7, minutes=3 * 1440, rig="Cage")) == {first, second, third}
+    of_one_day = file("M1", 2, 7.05, minutes=1440, rig="Cage")
+    assert counting(of_one_day) == {first, of_one_day.key, third}
+    an_hours_task = file("M1", 2, 18.5, rig="Cage", program="other")
+    assert counting(an_hours_task) == {first, second, third, an_hours_task.key}
+
+
 def test_two_labs_rats_of_one_name_in_two_boxes_stay_two_sessions():
     found = account(live("2", 1, rig="Box 9"), file("2", 1, rig="5"))
     assert (len(found.sessions), kinds(found)) == (2, ["overlap"])

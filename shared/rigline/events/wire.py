@@ -54,6 +54,8 @@ class Opening(Record, frozen=True, kw_only=True):
     time_limit: float | None = None
     unassigned: bool = False
     """Events that came while no session was open."""
+    by_day: bool = False
+    """Whether it is a day of a home cage."""
     opened: Moment | None = None
     """If it carries on an earlier recording, as a home cage's next day does: when the first of them began."""
 

@@ -11,7 +11,12 @@ from rigline.fingerprint import fingerprint
 from rigline.sessions import factors
 from rigline.sessions.factors import RecordedFactors
 from rigline.sessions.lengths import count_lengths
-from rigline.sessions.linking import link_live_and_dated_files, link_live_and_files, same_for_animal
+from rigline.sessions.linking import (
+    link_live_and_dated_files,
+    link_live_and_files,
+    same_for_animal,
+    with_days_counted_once,
+)
 from rigline.sessions.names import is_placeholder, name_key
 from rigline.sessions.parts import chronology
 from rigline.sessions.runs import Run, as_session, own_status
@@ -44,7 +49,7 @@ class _Spellings:
 def find_animals(items: Sequence[Run | AnimalStatement | RecordedFactors], scope: Scope) -> None:
     """Sort all that bears one name into animals, or into sessions that have none."""
     runs = link_live_and_files([item for item in items if isinstance(item, Run)], same_for_animal)
-    runs = sorted(link_live_and_dated_files(runs), key=chronology)
+    runs = sorted(link_live_and_dated_files(with_days_counted_once(runs)), key=chronology)
     statements = sorted((i for i in items if isinstance(i, AnimalStatement)), key=lambda each: each.order)
     groups = _tell_apart(runs, statements)
     for place, group in enumerate(groups):

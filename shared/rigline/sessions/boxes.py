@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from rigline.sessions.asking import amending, confirming, described, length, question
 from rigline.sessions.linking import at_one_time, link_live_and_files, projects_agree, same_in_box
-from rigline.sessions.names import box_name, name_key
+from rigline.sessions.names import box_name, name_key, same_name
 from rigline.sessions.parts import LONGEST_GAP
 from rigline.sessions.runs import Run
 from rigline.sessions.scopes import Scope, Step
@@ -45,7 +45,8 @@ def compare_in_box(runs: Sequence[Run], scope: Scope) -> None:
 def _contradict(live: Run, file: Run) -> bool:
     """Whether a live run and a file put two animals in one box at one time."""
     decided = any(run.flag("separate") or run.flag("counts") is False for run in (live, file))
-    named = live.recording.subject and file.recording.subject and live.recording.duration
+    ours, theirs = live.recording.subject, file.recording.subject
+    named = ours and theirs and not same_name(ours, theirs) and live.recording.duration
     return bool(named) and projects_agree(live, file) and not decided and at_one_time(live, file, slack=False)
 
 

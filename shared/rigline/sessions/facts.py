@@ -64,6 +64,8 @@ class Recording(Record, frozen=True, kw_only=True):
     """Whether it is of a test of fixed length, and is not known to last that long."""
     feeder_day: date | None = None
     """If its profile has `day_starts`, the date on which the day that it belongs to began."""
+    by_day: bool = False
+    """Whether it is a day of a home cage that was recorded live."""
 
     data: str | None = None
     """A fingerprint of the data without the header."""

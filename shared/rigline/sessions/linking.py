@@ -26,11 +26,42 @@ def link_live_and_files(runs: Sequence[Run], same: Callable[[Run, Run], bool]) -
     partners: dict[str, list[Run]] = {}
     for live in (run for run in free if files and run.recording.live and run.date):
         dates = {(edge + slack).date() for edge in live.span or () for slack in (-_SLACK, _SLACK)}
-        if fitting := [file for day in dates for file in files.get(day, ()) if same(live, file)]:
+        if fitting := [
+            file
+            for day in dates
+            for file in files.get(day, ())
+            if same(live, file) and _can_stand_for(live, file)
+        ]:
             nearest = min(fitting, key=lambda file: (_distance(live, file), file.key))
             partners.setdefault(nearest.key, []).append(live)
     by_key = {run.key: run for run in free}
     return _with_partners(runs, {key: _without_next_sessions(by_key[key], partners[key]) for key in partners})
+
+
+def _can_stand_for(live: Run, file: Run) -> bool:
+    """A file is one run with a home cage's day only if it begins and ends with that day."""
+    edges = zip(live.span or (), file.span or (), strict=True)
+    return not live.recording.by_day or all(abs(ours - theirs) <= _SLACK for ours, theirs in edges)
+
+
+def with_days_counted_once(runs: Sequence[Run]) -> list[Run]:
+    """One name's runs, in which a file that holds days of a home cage is a duplicate of those days."""
+    days = [run for run in runs if run.recording.by_day and not run.duplicate and not run.flag("separate")]
+    # A few minutes of a day may lie within the file of the day before.
+    days = [day for day in days if day.recording.duration > 2 * _SLACK.total_seconds()]
+
+    def holds_a_day(file: Run) -> bool:
+        is_free = not (file.recording.live or file.duplicate or file.flag("separate"))
+        return is_free and any(
+            _same_task(day, file)
+            and not in_two_boxes(day, file)
+            and at_one_time(day, file, slack=False)
+            and file.recording.duration >= _LIKE_LENGTH * day.recording.duration
+            for day in days
+        )
+
+    note = "it was also recorded live, and counts there day by day"
+    return [replace(run, duplicate=True).noted(note) if days and holds_a_day(run) else run for run in runs]
 
 
 def link_live_and_dated_files(runs: Sequence[Run]) -> list[Run]:

@@ -184,7 +184,7 @@ def _from_run(run: StoredRun, rules: Rules) -> ReadRecording:
     program = rules.programs.get(read.summary.key, opening.protocol)
     read.header = Header(subject=opening.subject, program=program, rig=opening.rig, start=start)
     read.time_limit, placement = opening.time_limit, rules.placements.get(read.summary.key, NOT_PLACED)
-    read.amend(program=program, paradigm=opening.paradigm or FALLBACK)
+    read.amend(program=program, paradigm=opening.paradigm or FALLBACK, by_day=opening.by_day)
     try:
         raw = run.raw_events()
         ending, remarks = _check_run(run, raw, read)

@@ -5,8 +5,10 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import numpy as np
+from sqlalchemy import select
 
 from rigline.events import SECOND, Events
+from rigline_services.schema.storage.catalogue import recordings
 from tests.services.rooms import begin, room, stretch
 
 ZONE = ZoneInfo("America/New_York")
@@ -29,6 +31,8 @@ async def test_every_event_of_thirty_days_counts_once_on_its_own_day(facility):
         days = await facility.measured(31, status="complete")
 
     assert {day["project"] for day in days} == {"sleep"}
+    recorded = await facility.runtime.db.rows(select(recordings.c.summary))
+    assert [row.summary["by_day"] for row in recorded] == [True] * 31
     moments = (datetime.fromtimestamp(START.timestamp() + time / SECOND, ZONE) for time in times.tolist())
     expected = Counter((moment - timedelta(hours=7)).date().isoformat() for moment in moments)
     assert Counter({day["start"][:10]: day.get("poke_count") or 0 for day in days}) == expected
