@@ -97,7 +97,8 @@ def test_a_stated_size_replaces_only_the_pilots_own_effect(tmp_path):
     groups = np.arange(12) % 2
     analysis = pilot(tmp_path, values := VALUES + 9 * groups[:, None], groups)
     seen = np.array([values[groups == group].mean(axis=0) for group in (0, 1)])
-    assert planned(analysis, "group").means == pytest.approx(seen)
+    noise = np.diff(seen.mean(axis=1)) - beyond_noise(values[1::2].mean(axis=1), values[::2].mean(axis=1))
+    assert planned(analysis, "group").means == pytest.approx(seen + noise * np.array([[0.5], [-0.5]]))
     means = planned(analysis, "group:block", size="-3").means
     assert np.diff(means, axis=0)[0] == pytest.approx(
         np.diff(seen.mean(axis=1)) + np.array([1.5, 0.5, -0.5, -1.5])
