@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from fastapi import APIRouter
 
-from rigline.collector import collect_garbage_seldom
 from rigline.events import SECOND, Events
 from rigline.events.wire import Assignment
+from rigline.processes import collect_garbage_seldom
 from rigline.web import Actor, Health, Role, build_app
 from rigline_cli.config import Config, load_config
 from rigline_cli.facility import open_runtime

@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from rigline.collector import collect_garbage_seldom
 from rigline.errors import RiglineError
+from rigline.processes import collect_garbage_seldom
 from rigline.version import __version__
 from rigline_cli import commands
 

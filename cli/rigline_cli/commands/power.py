@@ -1,8 +1,6 @@
 """`rigline power`."""
 
 import importlib
-import multiprocessing
-import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -10,6 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from rigline.processes import usable_cores, worker_pool
 from rigline_cli.progress import progress_bars
 from rigline_cli.study_options import StudyOptions, with_study_options
 
@@ -79,10 +78,8 @@ def power(
 
 def _started_pool() -> ProcessPoolExecutor:
     """Processes for the simulations, which load their libraries while the pilot is read."""
-    from rigline.report.drawing import exit_with_parent
-
-    count = min(os.cpu_count() or 1, _MOST_PROCESSES)
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), initializer=exit_with_parent)
+    count = min(usable_cores(), _MOST_PROCESSES)
+    pool = worker_pool(count)
     for _ in range(count):
         pool.submit(_load_libraries)
     return pool

@@ -1,18 +1,14 @@
 """Worker processes, which start on demand and exit when idle, so that heavy work never stalls ingest."""
 
 import asyncio
-import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from typing import ParamSpec, TypeVar
 
-from rigline.collector import collect_garbage_seldom
 from rigline.errors import RiglineError
+from rigline.processes import worker_pool
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -38,9 +34,7 @@ class Workers:
         """Run a function in a worker and return its result. It and its arguments must be picklable."""
         if self._retirement:
             self._retirement.cancel()
-        pool = self._pool = self._pool or ProcessPoolExecutor(
-            self._count, multiprocessing.get_context("spawn"), _start_worker
-        )
+        pool = self._pool = self._pool or worker_pool(self._count)
         loop = asyncio.get_running_loop()
         self._busy += 1
         try:
@@ -73,15 +67,3 @@ class Threads(Workers):
         self, work: Callable[_Arguments, _Result], *args: _Arguments.args, **kwargs: _Arguments.kwargs
     ) -> _Result:
         return await asyncio.to_thread(work, *args, **kwargs)
-
-
-def _start_worker() -> None:
-    collect_garbage_seldom()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

@@ -1,11 +1,11 @@
 """Runs work on batches of animals, in threads on all the cores."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from math import ceil
 from typing import TypeVar
 
+from rigline.processes import usable_cores
 from rigline.progress import Progress
 
 Item = TypeVar("Item")
@@ -13,11 +13,6 @@ Result = TypeVar("Result")
 
 _LARGEST_BATCH = 64
 """Large enough to hide the cost of a search's own arithmetic, and small enough for progress to move."""
-
-
-def usable_cores() -> int:
-    """The number of cores on which this process may run."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def in_batches(

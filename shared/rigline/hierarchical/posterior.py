@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 
 from rigline.fitting import Floats, Gradients, Model
-from rigline.fitting.batches import usable_cores
 from rigline.fitting.model import DataT
 from rigline.hierarchical.approximation import approximate
 from rigline.hierarchical.density import Geometry, fold, unfold
 from rigline.hierarchical.design import Indices, Layout
 from rigline.hierarchical.scales import on_own_scale, own_values, scales_of
 from rigline.hierarchical.terms import TermDraws, term_draws
+from rigline.processes import usable_cores
 from rigline.sampler.chains import Density, Report, run_chains
 from rigline.sampler.convergence import Convergence, judge_convergence, mixing
 from rigline.sampler.settings import Sampling

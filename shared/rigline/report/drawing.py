@@ -1,17 +1,14 @@
 """Draws charts as SVG and PDF, both with text that stays editable."""
 
-import multiprocessing
-import os
 import re
-import signal
-import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from rigline.processes import worker_pool
 from rigline.report.theme import FONT, THEME
 
 if TYPE_CHECKING:
@@ -105,7 +102,7 @@ def background_painter() -> Iterator[None]:
 
     A thread would not help, because the engine holds Python's global interpreter lock.
     """
-    painter = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=exit_with_parent)
+    painter = worker_pool(1)
     token = _PAINTER.set(painter)
     try:
         painter.submit(_load_engine)  # Starts the process now, while this one loads its libraries.
@@ -119,15 +116,3 @@ def _load_engine() -> None:
     import vl_convert
 
     vl_convert.get_themes()  # The cheapest call that starts its JavaScript engine.
-
-
-def exit_with_parent() -> None:
-    """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
