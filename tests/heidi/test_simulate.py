@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rigline.analysis.outputs import write_outputs
 from rigline.errors import InputError
 from rigline.heidi.designs import parse_design
 from rigline.heidi.predictions import simulate
@@ -106,8 +107,13 @@ def test_the_command_prints_a_table_or_writes_files(rigline, tmp_path):
     printed = rigline("simulate", "2 A+", "--set", "alpha.A=0.35", "--set", "alpha.US=0.5").stdout
     assert pl.read_csv(io.StringIO(printed))["strength"].to_list() == pytest.approx([0, 0.175])
     (tmp_path / "blocking.toml").write_text(BLOCKING)
-    rigline("simulate", tmp_path / "blocking.toml", "--out", tmp_path / "out")
-    assert sorted(path.suffix for path in (tmp_path / "out").iterdir()) == [".csv", ".pdf", ".svg"]
+    write_outputs(out := tmp_path / "out", {"report.html": b"An analysis"}, ())
+    rigline("simulate", tmp_path / "blocking.toml", "--out", out)
+    assert sorted(path.suffix for path in out.glob("[!.]*")) == [".csv", ".html", ".pdf", ".svg"]
+    (out / "predictions.svg").write_text("Edited for the paper")
+    refused = rigline("simulate", "2 A+", "--out", out, check=False)
+    assert "predictions.svg, which Rigline did not write or which someone has changed" in refused.stderr
+    assert (out / "predictions.svg").read_text() == "Edited for the paper"
     failed = rigline("simulate", tmp_path / "absent.toml", check=False)
     assert failed.returncode == 1
     assert failed.stderr.startswith("rigline: ")

@@ -7,10 +7,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from rigline.errors import RiglineError
-
 _DESIGN = "A design such as '10 A+ | 10 AB+ | A?, B?', or a text or TOML file. With --subject, event files."
 _MODELS = "heidi (the default), heidi_similarity, heidi_direct, heidi_epochs or rescorla_wagner."
+_MANIFEST = ".rigline-predictions.json"
 
 
 def simulate(
@@ -46,17 +45,11 @@ def simulate(
         sys.stdout.buffer.write(to_csv(result.table))
         return
 
+    from rigline.analysis.outputs import write_outputs
+
     drawing = result.figure().drawing()
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        for suffix, data in {
-            "csv": to_csv(result.table),
-            "svg": drawing.svg.encode(),
-            "pdf": drawing.pdf,
-        }.items():
-            (out / f"predictions.{suffix}").write_bytes(data)
-    except OSError as error:
-        raise RiglineError(f"The predictions cannot be written to {out}: {error.strerror}.") from None
+    files = {"csv": to_csv(result.table), "svg": drawing.svg.encode(), "pdf": drawing.pdf}
+    write_outputs(out, {f"predictions.{suffix}": data for suffix, data in files.items()}, (), _MANIFEST)
     print(f"{out / 'predictions'}.csv, .svg and .pdf")
 
 

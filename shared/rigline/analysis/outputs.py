@@ -15,21 +15,23 @@ MANIFEST = ".rigline-report.json"
 _ALWAYS_WRITTEN = ("report.html", "sessions.csv")
 
 
-def earlier_outputs(folder: Path) -> dict[str, str]:
+def earlier_outputs(folder: Path, manifest: str = MANIFEST) -> dict[str, str]:
     """The files of the report that is already in a folder, each with its hash when it was written."""
     try:
-        listed = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=dict[str, str])
+        listed = msgspec.json.decode((folder / manifest).read_bytes(), type=dict[str, str])
     except (OSError, msgspec.DecodeError):
         return {}
     return {name: hashed for name, hashed in listed.items() if Path(name).parent in (Path(), Path("figures"))}
 
 
-def check_folder(folder: Path, inputs: Collection[Path], names: Iterable[str] = _ALWAYS_WRITTEN) -> None:
+def check_folder(
+    folder: Path, inputs: Collection[Path], names: Iterable[str] = _ALWAYS_WRITTEN, manifest: str = MANIFEST
+) -> None:
     """Refuse a folder where writing `names` and clearing the earlier report would harm a file."""
     try:
         if folder.exists() and not folder.is_dir():
             raise RiglineError(f"{folder} is a file. The report needs a folder.")
-        earlier = earlier_outputs(folder)
+        earlier = earlier_outputs(folder, manifest)
         touched = [name for name in dict.fromkeys([*names, *earlier]) if (folder / name).exists()]
         read = {_identity(path) for path in inputs if path.exists()} if touched else set()
         if at_risk := [name for name in touched if _identity(folder / name) in read]:
@@ -46,16 +48,21 @@ def check_folder(folder: Path, inputs: Collection[Path], names: Iterable[str] = 
         )
 
 
-def write_outputs(folder: Path, files: Mapping[str, bytes], inputs: Collection[Path]) -> None:
-    """Replace the folder's earlier report. The page goes first and comes last, so it marks a whole set."""
-    check_folder(folder, inputs, files)
+def write_outputs(
+    folder: Path, files: Mapping[str, bytes], inputs: Collection[Path], manifest: str = MANIFEST
+) -> None:
+    """Replace the folder's earlier report. The page goes first and comes last, so it marks a whole set.
+
+    Files that may share a folder with a report, and must not replace it, have a `manifest` of their own.
+    """
+    check_folder(folder, inputs, files, manifest)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for name in earlier_outputs(folder):
+        for name in earlier_outputs(folder, manifest):
             (folder / name).unlink(missing_ok=True)
         with suppress(OSError):
             (folder / "figures").rmdir()
-        _write(folder / MANIFEST, msgspec.json.encode({name: _hash(data) for name, data in files.items()}))
+        _write(folder / manifest, msgspec.json.encode({name: _hash(data) for name, data in files.items()}))
         for name in reversed(list(files)):
             _write(folder / name, files[name])
     except OSError as error:
