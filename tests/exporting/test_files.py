@@ -84,6 +84,16 @@ def test_align_finds_whose_pulses_they_are_and_moves_events_trials_and_values(fo
     assert "Residual (ms)" in (folder / "a/alignment.svg").read_text()
 
 
+def test_values_are_read_as_a_spreadsheet_saves_them(folder):
+    rows = [f"r2;1;{trial};{onset:.0f},0;0,{trial}5;{trial % 2};NA" for trial, onset in enumerate(ONSETS, 1)]
+    (folder / "values.csv").write_text(
+        "\n".join(["Subject;Session;Trial;Onset;Q;Laser;Note", *rows]), "utf-16"
+    )
+    run("align day1.txt --sync sync --to ttl/day1_R2.csv --values values.csv --out a")
+    trials = pl.read_csv("a/trials.csv", infer_schema=False)
+    assert trials["Q", "Laser", "Note"].rows()[:2] == [("0.15", "1", None), ("0.25", "0", None)]
+
+
 def test_a_refused_alignment_writes_nothing(folder):
     np.savetxt("other.csv", pulses_of(3))
     with pytest.raises(RiglineError, match=r"(?s)R1.*another session.*R2"):

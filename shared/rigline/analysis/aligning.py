@@ -1,7 +1,7 @@
 """`rigline align`: a file's session on another device's clock."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -20,11 +20,13 @@ from rigline.paradigms.measuring import measure_events
 from rigline.report.drawing import draw_all, specification
 from rigline.sessions.local import UNNAMED
 from rigline.sessions.names import name_key
+from rigline.tables.columns import NamedColumns, read_columns
 from rigline.tables.csv import to_csv
 from rigline.text.files import file_bytes
 from rigline.text.wording import some_of
 
 ALWAYS_WRITTEN = ("alignment.csv", "events.csv", "pulses.csv")
+_VALUE_KEYS = ("subject", "session", "trial", "onset")
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def align_file(
     """Align a file's session by its event `sync`, whose times on the other clock are in the file `to`.
 
     Of several sessions it takes the one whose pulses match. `column` and `rate` are as for `read_pulses`.
-    `values` is a CSV table with a row for each trial, whose other columns are added to the trials.
+    `values` is a table with a row for each trial, whose other columns are added to the trials.
     """
     pulses = read_pulses(file_bytes(Path(to)), str(to), column=column, rate=rate)
     sessions = read_sessions(path, profile=profile)
@@ -80,7 +82,9 @@ def align_file(
         trials = None
         notices.append(f"There is no trials.csv, as the session cannot be scored: {error}")
     if values:
-        trials = _with_values(trials, session, Path(values))
+        given = _read_values(Path(values))
+        trials = _with_values(trials, session, Path(values), given.frame)
+        notices += given.notices
     events = on_other_clock(session.to_frame(), alignment, "time")
     if session.subject.startswith(UNNAMED):
         events = events.with_columns(subject=None)
@@ -122,26 +126,32 @@ def _trials(session: Session) -> pl.DataFrame | None:
     return trials.select(*keys, ~pl.selectors.nested() - pl.selectors.by_name("session"))
 
 
-def _with_values(trials: pl.DataFrame | None, session: Session, path: Path) -> pl.DataFrame:
+def _read_values(path: Path) -> NamedColumns:
+    """Read a table of values for each trial. A column of whole numbers stays whole."""
+    given = read_columns(file_bytes(path), str(path), _VALUE_KEYS, identifiers=["subject"], others=True)
+    numbers = given.frame.drop("onset").select(pl.selectors.float())
+    as_whole = [(column, column.cast(pl.Int64, strict=False)) for column in numbers]
+    frame = given.frame.with_columns(whole for column, whole in as_whole if whole.eq_missing(column).all())
+    if not frame["trial"].dtype.is_integer() or not frame["onset"].dtype.is_numeric():
+        raise InputError(
+            given.source, "each trial must be a whole number, and each onset a number of seconds"
+        )
+    return replace(given, frame=frame)
+
+
+def _with_values(
+    trials: pl.DataFrame | None, session: Session, path: Path, table: pl.DataFrame
+) -> pl.DataFrame:
     """A file alone does not show its day in the study, so the session's rows are found by their onsets."""
     if trials is None or "onset" not in trials:
         raise RiglineError(f"{path} can be joined only to timed trials. Give a profile that has a paradigm.")
-    try:
-        table = pl.read_csv(
-            file_bytes(path), schema_overrides={"subject": pl.String}, infer_schema_length=None
-        )
-        table = table.cast(
-            {"subject": pl.String, "session": pl.Int64, "trial": pl.Int64, "onset": pl.Float64}
-        )
-    except pl.exceptions.PolarsError:
-        raise InputError(str(path), "it must be CSV with subject, session, trial and onset") from None
     names = [
         name for name in table["subject"].drop_nulls().unique() if name_key(name) == name_key(session.subject)
     ]
     own = table.filter(pl.col("subject").is_in(names)).join(trials.select("trial", "onset"), "trial")
     same = own.filter(((pl.col("onset") - pl.col("onset_right")).abs() < 1e-4).all().over("session"))
     if same["session"].n_unique() > 1:
-        same = same.filter(session=session.number)
+        same = same.filter(pl.col("session").cast(pl.String) == str(session.number))
     if same.is_empty():
         raise InputError(str(path), f"no session of {session.subject} in it has this session's onsets")
     if same["trial"].is_duplicated().any():

@@ -36,9 +36,9 @@ class NamedColumns:
 class _Wanted(Vocabulary):
     """Finds a header by the names that were asked for, whatever their letter case and spaces."""
 
-    def __init__(self, names: Sequence[str], key: str | None) -> None:
+    def __init__(self, names: Sequence[str], key: str | None, *, others: bool) -> None:
         super().__init__([], {name: name for name in names}, sessions=True)
-        self._names, self._key = names, key
+        self._names, self._key, self._others = names, key, others
 
     def position(self, name: str, header: Sequence[str | None], source: str) -> int:
         titles = {position: title for position, title in enumerate(header) if title}
@@ -53,6 +53,9 @@ class _Wanted(Vocabulary):
     def layout(self, header: Sequence[str | None], source: str) -> ColumnPositions:
         """The column that names the rows stands in for `subject`, where summaries are looked for."""
         wanted = {name: self.position(name, header, source) for name in self._names}
+        if self._others:
+            rest = [title for p, title in enumerate(header) if title and p not in wanted.values()]
+            wanted |= {title: self.position(title, header, source) for title in rest}
         key = wanted[self._key] if self._key else next(p for p, title in enumerate(header) if title)
         return ColumnPositions(TableForm("columns", ()), {"subject": key}, wanted)
 
@@ -65,13 +68,14 @@ def read_columns(
     identifiers: Sequence[str] = (),
     factors: Collection[str] = (),
     sheet: str | None = None,
+    others: bool = False,
 ) -> NamedColumns:
     """Read some columns of a CSV, TSV or xlsx table. The only failure is `InputError`.
 
     Of `names`, the `identifiers` are always labels, so that `1.1` and `1.10` stay apart. The `factors` may
-    have words among their numbers.
+    have words among their numbers, and so may the remaining columns, which are read if `others` is set.
     """
-    vocabulary = _Wanted(names, identifiers[0] if identifiers else None)
+    vocabulary = _Wanted(names, identifiers[0] if identifiers else None, others=others)
     grid, header, layout = locate_table(data, source, sheet, vocabulary)
     rows, body, notices = table_body(grid, header, layout)
     counts = rows_that_count({title: column for title, column in zip(header, body, strict=True) if title})
@@ -79,13 +83,14 @@ def read_columns(
         notices.append(f"left out {counted(int((~counts).sum()), 'session')} whose status is not complete")
         rows, body = rows.filter(counts), [column.filter(counts) for column in body]
     notation = Notation.of(
-        (body[layout.extras[n]].spellings for n in names if n not in identifiers), grid.separator
+        (body[layout.extras[n]].spellings for n in layout.extras if n not in identifiers), grid.separator
     )
     columns, changes = [], []
     with naming(grid.source):
         for name, position in layout.extras.items():
             cells = Cells(header[position] or name, body[position], rows)
-            values = None if name in identifiers else _values(cells, notation, is_factor=name in factors)
+            is_factor = name in factors or name not in names
+            values = None if name in identifiers else _values(cells, notation, is_factor=is_factor)
             if values is None:
                 labels, changed = one_spelling(as_labels(cells.column))
                 values = labels.spellings
