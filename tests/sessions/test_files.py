@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from rigline.analysis import OpenQuestionsError, analyze, read_sessions
+from rigline.combined import analyze_study
 from rigline.errors import InputError, RiglineError
 from rigline.events.header import Header
 from rigline.profiles import Profile, match_profile, parse_profile
@@ -105,6 +106,18 @@ def test_a_track_that_was_cut_short_does_not_pass_for_an_animal_that_moved_littl
     # The animals move 3 cm across and 4 cm up each second.
     distances = analyze("open-field", tmp_path, profile=shorter_test).study.sessions["distance"]
     assert distances.to_list() == pytest.approx([500] * 5)
+
+
+def test_a_study_file_can_accept_defaults_and_count_each_animals_own_days(tmp_path):
+    wrong_year = run("R1", 15).replace("/24", "/23")
+    write(tmp_path, a=[run("R1", 13), run("R1", 14), wrong_year])
+    (tmp_path / "lab.toml").write_text(PRESSES)
+    plan = '[[analysis]]\nparadigm = "operant"\nfiles = "a"\nprofile = "lab.toml"\ndays = "own"\n'
+    (tmp_path / "study.toml").write_text(plan)
+    with pytest.raises(InputError, match="accept_defaults = true"):
+        analyze_study(tmp_path / "study.toml")
+    (tmp_path / "study.toml").write_text(plan + "accept_defaults = true")
+    assert "own sessions are counted" in " ".join(analyze_study(tmp_path / "study.toml").findings.methods)
 
 
 def test_the_command_prints_questions_and_takes_the_options(tmp_path, rigline):

@@ -31,7 +31,8 @@ class OpenQuestionsError(RiglineError):
 
     def __str__(self) -> str:
         listing = "\n".join(question_texts(self.questions))
-        return f"The results depend on an answer.\n{listing}\n--accept-defaults goes on without one."
+        way_on = "--accept-defaults, or `accept_defaults = true` in a study file, goes on without one."
+        return f"The results depend on an answer.\n{listing}\n{way_on}"
 
 
 class EventFiles:

@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from rigline.errors import InputError, suggest
 from rigline.paradigms import PARADIGMS
 from rigline.profiles.section import Section, Texts
+from rigline.tables.calendar import Days
 from rigline.text.toml_files import read_toml
 
 MOST_ANALYSES = 50
@@ -31,6 +32,8 @@ class Step(Section):
     reference: str | None = None
     every_animal: bool = False
     skip_bad: bool = False
+    days: Days = "squad"
+    accept_defaults: bool = False
 
     @field_validator("paradigm")
     @classmethod
