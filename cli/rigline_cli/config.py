@@ -10,6 +10,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 from rigline.bus.settings import KafkaSettings
 from rigline.errors import InputError, suggest
 from rigline.text.toml_files import read_toml
+from rigline.text.validation import first_fault
 from rigline_gateway.settings import GatewaySettings
 from rigline_services.settings import DATA_FOLDER, ServiceSettings
 
@@ -49,10 +50,10 @@ def load_config(file: Path | None, default_data: Path = DATA_FOLDER, **options: 
     except SettingsError as error:
         raise InputError("the RIGLINE_ variables", str(error)) from error
     except ValidationError as error:
-        fault = error.errors()[0]
-        place, cause = ".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")
-        if fault["type"] == "extra_forbidden":
-            hint = suggest(place, Config.model_fields) if len(fault["loc"]) == 1 else ""
+        fault = first_fault(error)
+        place, cause = fault.place, fault.cause
+        if fault.is_unknown:
+            hint = suggest(place, Config.model_fields) if len(fault.path) == 1 else ""
             cause = f"there is no such setting. {hint}".strip()
         raise InputError(f"{path} or the RIGLINE_ variables", cause, place) from error
 

@@ -10,6 +10,7 @@ from rigline.paradigms import PARADIGMS
 from rigline.profiles.section import Section, Texts
 from rigline.tables.calendar import Days
 from rigline.text.toml_files import read_toml
+from rigline.text.validation import first_fault
 
 MOST_ANALYSES = 50
 
@@ -68,6 +69,5 @@ def load_plan(path: Path) -> StudyPlan:
     try:
         return StudyPlan.model_validate(read_toml(path))
     except ValidationError as error:
-        problem = error.errors()[0]
-        place = " ".join(f"#{part + 1}" if isinstance(part, int) else part for part in problem["loc"])
-        raise InputError(str(path), problem["msg"].removeprefix("Value error, "), place or None) from None
+        fault = first_fault(error)
+        raise InputError(str(path), fault.cause, fault.place_in_words or None) from None

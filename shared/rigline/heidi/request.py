@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from rigline.errors import InputError, suggest
 from rigline.text.toml_files import parse_toml
+from rigline.text.validation import first_fault
 
 MAX_TEXT = 300_000
 
@@ -78,8 +79,8 @@ def parse_simulation(
     try:
         return Simulation.model_validate(given)
     except ValidationError as error:
-        fault = error.errors()[0]
-        place, cause = ".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")
-        if fault["type"] == "extra_forbidden":
+        fault = first_fault(error)
+        place, cause = fault.place, fault.cause
+        if fault.is_unknown:
             cause = f"no such key. {suggest(place, [name.rstrip('_') for name in Simulation.model_fields])}"
         raise InputError(source, cause, place or None) from error

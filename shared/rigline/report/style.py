@@ -13,6 +13,7 @@ from rigline.profiles.section import Section, Texts
 from rigline.text.decoding import decode_text
 from rigline.text.files import file_bytes
 from rigline.text.toml_files import parse_toml
+from rigline.text.validation import first_fault
 
 _MILLIMETRES = {"mm": 1.0, "cm": 10.0, "in": 25.4}
 _MOST_BYTES = 100_000
@@ -88,9 +89,8 @@ def load_style(given: StyleLike) -> Style:
     try:
         return Style.model_validate(keys)
     except ValidationError as error:
-        problem = error.errors()[0]
-        place = " ".join(f"#{part + 1}" if isinstance(part, int) else part for part in problem["loc"])
-        raise InputError(source, problem["msg"].removeprefix("Value error, "), place or None) from None
+        fault = first_fault(error)
+        raise InputError(source, fault.cause, fault.place_in_words or None) from None
 
 
 def _read_keys(path: Path) -> dict[str, object]:

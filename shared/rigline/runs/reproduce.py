@@ -21,6 +21,7 @@ from rigline.runs.corrections import as_measured_by, corrections_since
 from rigline.runs.inputs import build_study
 from rigline.runs.results import classified, fitted
 from rigline.study import Study, Tables
+from rigline.text.validation import first_fault
 from rigline.text.wording import counted, some_of
 
 RELATIVE_TOLERANCE = 1e-6
@@ -50,8 +51,8 @@ def reproduce(path: Path | str, progress: Progress = quietly) -> Reproduction:
     try:
         study = _study(bundle)
     except ValidationError as error:
-        fault = error.errors()[0]
-        cause = f"this version refuses the setting {'.'.join(map(str, fault['loc']))} ({fault['msg']})"
+        fault = first_fault(error)
+        cause = f"this version refuses the setting {fault.place} ({fault.cause})"
         raise InputError(bundle.source, f"{cause}. It was made by Rigline {inputs.code}.") from None
     if bundle.manifest.kind == "classification":
         _, tables = classified(study)
