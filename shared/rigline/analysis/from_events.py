@@ -128,6 +128,11 @@ class Scorer(Generic[SettingsT]):
         return usual.settings, notices
 
 
+def first_free_key(files: EventFiles) -> int:
+    """A key above all that `Scorer` uses: one for each recording, and one for each session scored again."""
+    return 2 * len(files.local.found) + 1
+
+
 def _change(name: str, value: object, usual: object) -> str:
     """A setting that is a table is too long to show, so only its keys that differ are named."""
     if isinstance(value, dict) and isinstance(usual, dict):

@@ -32,6 +32,12 @@ class TableSessions:
     notices: list[str] = field(default_factory=list)
     problems: list[InputError] = field(default_factory=list)
 
+    def trials_with_extras(self, tables: Mapping[str, pl.DataFrame]) -> Tables:
+        """The table `trials` with `trial_extras` added, or no table if there is nothing to add."""
+        if self.trial_extras and "trials" in tables:
+            return {"trials": _with_trial_extras(tables["trials"], self.trial_extras)}
+        return {}
+
 
 def read_paradigm_table(
     task: Paradigm[Any],
@@ -141,7 +147,7 @@ def _without_repeats(
     return register
 
 
-def with_trial_extras(trials: pl.DataFrame, extras: Sequence[pl.DataFrame]) -> pl.DataFrame:
+def _with_trial_extras(trials: pl.DataFrame, extras: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Add users' own columns. One that has the name of ours is renamed, or dropped if it only repeats it."""
     known = pl.concat(extras, how="diagonal").unique(_TRIAL_KEYS, keep="first")
     joined = trials.select(_TRIAL_KEYS).join(known, on=_TRIAL_KEYS, how="left", maintain_order="left")

@@ -14,9 +14,9 @@ from rigline.analysis.around import Aligner, PeriLike
 from rigline.analysis.content import content_digest
 from rigline.analysis.event_files import EventFiles
 from rigline.analysis.files import BadFilesError, PathLike, as_paths, find_files
-from rigline.analysis.from_events import Scorer
+from rigline.analysis.from_events import Scorer, first_free_key
 from rigline.analysis.from_files import study_of_files
-from rigline.analysis.from_tables import TableSessions, measure_tables, read_paradigm_table, with_trial_extras
+from rigline.analysis.from_tables import TableSessions, measure_tables, read_paradigm_table
 from rigline.analysis.outputs import write_outputs
 from rigline.analysis.profile_set import ProfileLike, ProfileSet, one_of, settings_of
 from rigline.analysis.stages import check_extras, days_method, run_stages
@@ -144,9 +144,7 @@ def analyze(
     register = scorer.finish(event_files, event_files.close(days, listed_statements(listed, projects)))
     counting = set(register.filter(status=COMPLETE)["key"])
     used, notices = scorer.usual_settings(counting) or (one_of(table_settings), [])
-    from_tables = measure_tables(
-        task, tables, used, first_key=2 * len(event_files.local.found) + 1, days=days
-    )
+    from_tables = measure_tables(task, tables, used, first_key=first_free_key(event_files), days=days)
     problems += event_files.problems + from_tables.problems
     everyone = pl.concat([register, *from_tables.registers], how="diagonal")
     usable = not everyone.filter(pl.col("status") != "excluded").is_empty()
@@ -184,12 +182,8 @@ def analyze(
     study, findings = run_stages(task, study, extras, progress)
     findings += aligner.findings(study, register)
     findings += days_method(study, days)
-    if from_tables.trial_extras and "trials" in study.tables:
-        if "trials" in findings.tables:
-            findings.tables["trials"] = with_trial_extras(findings.tables["trials"], from_tables.trial_extras)
-        study = study.with_tables(
-            {"trials": with_trial_extras(study.tables["trials"], from_tables.trial_extras)}
-        )
+    study = study.with_tables(from_tables.trials_with_extras(study.tables))
+    findings.tables |= from_tables.trials_with_extras(findings.tables)
     return Analysis(study, findings, [*files, *lists], style=look, questions=questions, paradigm=task)
 
 

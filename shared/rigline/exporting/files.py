@@ -16,7 +16,7 @@ from rigline.analysis.session_table import subject_names
 from rigline.errors import RiglineError
 from rigline.events import SECOND
 from rigline.events.statuses import COMPLETE
-from rigline.exporting.measuring import Measured
+from rigline.exporting.measuring import FileMeasurer
 from rigline.exporting.pulses import PulseFiles, Pulses
 from rigline.exporting.saving import check_target, save
 from rigline.exports import Spool, events_table, write_export
@@ -62,9 +62,9 @@ def export_files(
     sources = find_files(as_paths(paths), apart=apart)
     check_target(Path(out), format_name, [*sources, *apart])
     listed = read_subjects(file_bytes(Path(subjects)), Path(subjects).name) if subjects else None
-    measured = Measured(profile, paradigm, check_days(days))
-    measured.read(sources, events_only=pulses is not None)
-    files, studies = measured.files, measured.studies(listed)
+    measurer = FileMeasurer(profile, paradigm, check_days(days))
+    measurer.read(sources, events_only=pulses is not None)
+    files, studies = measurer.files, measurer.studies(listed)
     if files.problems and not (skip_bad and studies):
         raise BadFilesError(files.problems, others_usable=bool(studies))
     if not studies:

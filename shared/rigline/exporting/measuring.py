@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from rigline.analysis.animals import listed_statements, under_distinct_names
 from rigline.analysis.around import Aligner
 from rigline.analysis.event_files import EventFiles
-from rigline.analysis.from_events import Scorer
+from rigline.analysis.from_events import Scorer, first_free_key
 from rigline.analysis.from_files import study_of_files
-from rigline.analysis.from_tables import measure_tables, read_paradigm_table, with_trial_extras
+from rigline.analysis.from_tables import measure_tables, read_paradigm_table
 from rigline.analysis.profile_set import ProfileLike, ProfileSet, one_of, settings_of
 from rigline.errors import InputError
 from rigline.paradigms import FALLBACK, PARADIGMS
@@ -25,7 +25,7 @@ from rigline.tables.reading import UserTable
 from rigline.text.files import file_bytes
 
 
-class Kind(NamedTuple):
+class TaskKind(NamedTuple):
     """A paradigm and, if it is declared, the task. Each kind has its own tables."""
 
     paradigm: str
@@ -40,8 +40,8 @@ class MeasuredKind(NamedTuple):
     sessions: list[Session]
 
 
-class Measured:
-    """Rigs' files and tables of trials. What cannot be used is added to the `problems` of `files`."""
+class FileMeasurer:
+    """Measures rigs' files and tables of trials. What cannot be used goes to the `problems` of `files`."""
 
     def __init__(self, profile: ProfileLike, paradigm: str | None, days: Days) -> None:
         """With `paradigm`, everything is measured as that. Otherwise each profile names its own."""
@@ -49,7 +49,7 @@ class Measured:
         self.files = EventFiles(self._profiles, paradigm)
         named = {paradigm} if paradigm else {each.paradigm for each in self._profiles.all} - {None}
         self._of_tables = named.pop() if len(named) == 1 else None
-        self._scorers: dict[Kind, Scorer[Any]] = {}
+        self._scorers: dict[TaskKind, Scorer[Any]] = {}
         self._tables: list[UserTable] = []
 
     def read(self, sources: dict[Path, str], *, events_only: bool) -> None:
@@ -71,10 +71,10 @@ class Measured:
         sessions = self.files.close(self._days, listed_statements(listed, projects))
         return [found for kind in self._scorers if (found := self._study(kind, sessions, listed))]
 
-    def _kind(self, found: FoundRecording) -> Kind:
-        return Kind(self._given or found.profile.paradigm or FALLBACK, found.summary.task)
+    def _kind(self, found: FoundRecording) -> TaskKind:
+        return TaskKind(self._given or found.profile.paradigm or FALLBACK, found.summary.task)
 
-    def _scorer(self, kind: Kind) -> Scorer[Any]:
+    def _scorer(self, kind: TaskKind) -> Scorer[Any]:
         if kind not in self._scorers:
             self._scorers[kind] = Scorer(PARADIGMS.get(kind.paradigm), {}, Aligner(()))
         return self._scorers[kind]
@@ -87,14 +87,14 @@ class Measured:
                 "For a table of events of your own, name its columns under [columns] in a profile",
             )
         self._tables.append(read_paradigm_table(PARADIGMS.get(self._of_tables), data, source))
-        self._scorer(Kind(self._of_tables))
+        self._scorer(TaskKind(self._of_tables))
 
     def _table_settings(self, name: str) -> Any:
         profiles = ProfileSet([each for each in self._profiles.all if each.paradigm in (None, name)], name)
         return one_of(settings_of(PARADIGMS.get(name), each, {}) for each in profiles.for_tables())
 
     def _study(
-        self, kind: Kind, sessions: Sequence[Session], listed: pl.DataFrame | None
+        self, kind: TaskKind, sessions: Sequence[Session], listed: pl.DataFrame | None
     ) -> MeasuredKind | None:
         files, scorer, paradigm = self.files, self._scorers[kind], PARADIGMS.get(kind.paradigm)
         own = [each for each in sessions if self._kind(files.local.lead(each)) == kind]
@@ -102,14 +102,11 @@ class Measured:
         own = [replace(each, status=status) for each, status in zip(own, register["status"], strict=True)]
         settings, _ = scorer.usual_settings(set(register["key"])) or (self._table_settings(kind.paradigm), [])
         given = self._tables if kind == (self._of_tables, None) else []
-        tables = measure_tables(paradigm, given, settings, 2 * len(files.local.found) + 1, self._days)
+        tables = measure_tables(paradigm, given, settings, first_free_key(files), self._days)
         files.problems += tables.problems
         if (register := pl.concat([register, *tables.registers], how="diagonal")).is_empty():
             return None
         listed = under_distinct_names(listed, files.account)
         study = study_of_files(scorer, tables, register, settings=settings, design=Design(), listed=listed)
-        if tables.trial_extras and "trials" in study.tables:
-            study = study.with_tables(
-                {"trials": with_trial_extras(study.tables["trials"], tables.trial_extras)}
-            )
+        study = study.with_tables(tables.trials_with_extras(study.tables))
         return MeasuredKind(study, kind.task, own)
