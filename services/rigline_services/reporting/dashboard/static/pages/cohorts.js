@@ -5,6 +5,7 @@ import { allocationCard } from "../parts/allocation.js";
 import { importButton } from "../parts/animal-forms.js";
 import { paradigmsRun } from "../parts/choices.js";
 import { classSources } from "../parts/classes.js";
+import { factorsOf } from "../parts/factors.js";
 import { startHierarchical } from "../parts/hierarchical.js";
 import { cohortLink, listedAnimalLink, several } from "../parts/links.js";
 import { modelCard } from "../parts/model.js";
@@ -34,7 +35,6 @@ export async function cohortPage(project, cohort) {
     all("storage/allocations", query),
   ]);
   if (!animals.length) throw new Error(`The project ${project} has no cohort ${cohort}.`);
-  const factorsOf = (items) => [...new Set(items.flatMap(({ factors }) => Object.keys(factors)))];
   const classes = new Map(labels.map(({ subject_id: id, name, value }) => [`${id} ${name}`, value]));
   const columns = Object.fromEntries([
     ["Animal", listedAnimalLink],

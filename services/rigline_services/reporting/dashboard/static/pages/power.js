@@ -2,6 +2,7 @@
 
 import { download, get, path } from "../api.js";
 import { chosenTask, paradigmsRun, taskOptions } from "../parts/choices.js";
+import { factorsOf } from "../parts/factors.js";
 import { href } from "../router.js";
 import { lineChart } from "../ui/chart.js";
 import { button, choice, field, form, linkButton, row, suggestions } from "../ui/controls.js";
@@ -28,8 +29,7 @@ export async function powerPage(project, cohort) {
   const title = heading("Power", about, linkButton("The cohort", href(path`/cohorts/${project}/${cohort}`)));
   if (!run.length) return [title, card(null, empty("There is no session that counts yet."))];
 
-  const factors = new Set(latest.items.flatMap(({ factors }) => Object.keys(factors)));
-  factors.delete("cohort");
+  const factors = factorsOf(latest.items).filter((name) => name !== "cohort");
   const terms = [...new Set([...factors, "group"])].flatMap((name) => [name, `${name}:session`]);
   const fields = [
     row(

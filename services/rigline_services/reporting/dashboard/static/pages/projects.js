@@ -1,6 +1,7 @@
 // Projects, and one project: its blinding, the key to its codes, and the rigs and folders that are its own.
 
 import { get, path, put } from "../api.js";
+import { readList } from "../parts/factors.js";
 import { button, field, primary } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
 import { moment } from "../ui/format.js";
@@ -9,11 +10,7 @@ import { pagedList, table } from "../ui/table.js";
 import { may, user } from "../user.js";
 
 const listed = (names) => names.join(", ") || null;
-const split = (typed = "") =>
-  typed
-    .split(",")
-    .map((name) => name.trim())
-    .filter(Boolean);
+const split = (typed) => readList(typed, ",");
 const listField = (label, name, names, attributes) =>
   field(`${label}, with commas between them`, name, { value: names.join(", "), ...attributes });
 const save = (project, change) => put(path`storage/projects/${project.name}`, change);

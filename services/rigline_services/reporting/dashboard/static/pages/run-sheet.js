@@ -5,7 +5,7 @@ import { sheetEditor } from "../parts/sheet-editor.js";
 import { stateBadge } from "../parts/sheet-line.js";
 import { choose, currentQuery } from "../router.js";
 import { dayField } from "../ui/controls.js";
-import { bullets, card, empty, heading, notice } from "../ui/layout.js";
+import { card, empty, heading, warnings } from "../ui/layout.js";
 import { table } from "../ui/table.js";
 import { may } from "../user.js";
 
@@ -34,7 +34,7 @@ function readOnly(sheet) {
     State: (line) => stateBadge(sheet, lines.indexOf(line)),
   };
   return [
-    questions.length > 0 && notice("warning", bullets(questions.map(({ message }) => message))),
+    warnings(questions.map(({ message }) => message)),
     card(null, lines.length ? table(lines, columns) : empty("This day has no sheet.")),
   ];
 }

@@ -8,9 +8,9 @@ import { button, choice, field, form, labelled, row } from "../ui/controls.js";
 import { showOutcome } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { card, heading, link, notice } from "../ui/layout.js";
-import { warnOnLeaving } from "../ui/waiting.js";
+import { debounced, warnOnLeaving } from "../ui/waiting.js";
 
-const PAUSE_MS = 250;
+const PAUSE_SECONDS = 0.25;
 
 /** Unsaved text by session, with the version that it was made from. It survives a visit to another page. */
 const drafts = new Map();
@@ -60,7 +60,7 @@ export async function taskEditorPage(id) {
 
 /** Returns what to call after each change. One request is under way at a time, and the last text always gets one. */
 function follower(id, area, remarks, view) {
-  let [timer, busy] = [null, false];
+  let busy = false;
   async function tryNow() {
     if (busy || !area.isConnected) return;
     const text = area.value;
@@ -80,10 +80,10 @@ function follower(id, area, remarks, view) {
     view.show(tryout);
     view.element.ariaBusy = "false";
   }
+  const trySoon = debounced(PAUSE_SECONDS, tryNow);
   return () => {
     view.element.ariaBusy = "true";
-    clearTimeout(timer);
-    timer = setTimeout(tryNow, PAUSE_MS);
+    trySoon();
   };
 }
 

@@ -6,6 +6,7 @@ import { button, choice, field, form, input, labelled, row } from "../ui/control
 import { h } from "../ui/dom.js";
 import { actions, card, facts, hint, notice } from "../ui/layout.js";
 import { slot } from "../ui/waiting.js";
+import { eventNames } from "./recordings.js";
 
 const DOWNLOADS = [
   ["csv", "CSV"],
@@ -15,8 +16,7 @@ const DOWNLOADS = [
 
 /** Nothing for a session with no events. */
 export function alignmentCard(session) {
-  const counts = session.recordings.filter(({ part }) => part !== null).map((each) => each.counts);
-  const names = [...new Set(counts.flatMap(Object.keys).map((name) => name.split(":")[0]))].sort();
+  const names = [...new Set(eventNames(session).map((name) => name.split(":")[0]))].sort();
   if (!names.length) return null;
   const picker = input({ type: "file", required: true });
   const fields = row(

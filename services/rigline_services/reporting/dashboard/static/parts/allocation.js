@@ -8,9 +8,11 @@ import { counted, moment, words } from "../ui/format.js";
 import { card, hint } from "../ui/layout.js";
 import { table } from "../ui/table.js";
 import { may } from "../user.js";
+import { nothingOr } from "./choices.js";
+import { readList } from "./factors.js";
 
 /** Where semicolons part the items, a comma is a decimal one, as in `0; 0,3; 1`. */
-const parts = (text = "") => text.split(text.includes(";") ? ";" : ",").map((part) => part.trim()).filter(Boolean);
+const parts = (text = "") => readList(text, text.includes(";") ? ";" : ",");
 
 /** `query` has the cohort and its project, and `factors` are those that its animals have. */
 export function allocationCard(allocations, query, factors) {
@@ -63,7 +65,7 @@ async function askForDesign(query, factors) {
       h("legend", "Balance on"),
       columns.map((name) => tick(words(name), "balance", { value: name, checked: name === "sex" })),
     ),
-    choice("And on the last session's", "baseline", [["", "Nothing"], ...Object.keys(baselines).map((name) => [name, words(name)])]),
+    choice("And on the last session's", "baseline", nothingOr(Object.keys(baselines))),
     field("Seed (optional)", "seed", { type: "number", min: 0, step: 1 }),
     tick("Blind from the start", "blind"),
     field("Keyholders, if blind", "keyholders", { value: keyholders.join(", ") }),

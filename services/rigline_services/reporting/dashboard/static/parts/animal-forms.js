@@ -8,7 +8,7 @@ import { refuseIfChanged } from "../ui/drafts.js";
 import { counted } from "../ui/format.js";
 import { hint, warnings } from "../ui/layout.js";
 import { table } from "../ui/table.js";
-import { slot } from "../ui/waiting.js";
+import { debounced, slot } from "../ui/waiting.js";
 import { may } from "../user.js";
 import { usualProject } from "./choices.js";
 import { effectsView } from "./effects.js";
@@ -66,7 +66,7 @@ function askToImport(file) {
   );
   const preview = slot();
   const chosen = () => JSON.stringify(valuesOf(options));
-  let previewed, typing;
+  let previewed;
   const look = () =>
     preview.load(async () => {
       const asked = chosen();
@@ -74,10 +74,7 @@ function askToImport(file) {
       if (asked === chosen()) previewed = asked;
       return summary(found);
     });
-  options.addEventListener("input", () => {
-    clearTimeout(typing);
-    typing = setTimeout(look, 300);
-  });
+  options.addEventListener("input", debounced(0.3, look));
   look();
   ask(`Import ${file.name}`, [options, preview], "Import", async (query) => {
     if (previewed !== chosen()) throw new Error("Nothing is imported yet. First look at what it will do.");

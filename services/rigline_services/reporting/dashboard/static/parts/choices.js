@@ -4,6 +4,7 @@ import { all, get } from "../api.js";
 import { currentQuery } from "../router.js";
 import { choice, field, suggestions } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
+import { words } from "../ui/format.js";
 import { user } from "../user.js";
 
 export const DEFAULT_PROJECT = "default";
@@ -27,6 +28,9 @@ export function chosenTask(value) {
   const [paradigm, ...task] = value.split(" ");
   return { paradigm, task: task.join(" ") || undefined };
 }
+/** The options of a choice among factors or measures, of which none need be chosen. */
+export const nothingOr = (names) => [["", "Nothing"], ...[...names].map((name) => [name, words(name)])];
+
 export const anyOf = (label, name, options, attributes) =>
   choice(label, name, [["", "Any"], ...options], attributes);
 export const paradigmChoice = async (attributes) =>

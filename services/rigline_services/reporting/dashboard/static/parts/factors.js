@@ -6,11 +6,14 @@ export const writeFactors = (factors = {}) =>
   Object.entries(factors)
     .map((pair) => pair.join("="))
     .join("; ");
-export const readList = (line = "") =>
+export const readList = (line = "", separator = ";") =>
   line
-    .split(";")
+    .split(separator)
     .map((part) => part.trim())
     .filter(Boolean);
+
+/** The names of the factors that any of some animals or sessions has. */
+export const factorsOf = (items) => [...new Set(items.flatMap(({ factors }) => Object.keys(factors)))];
 
 export function readFactors(line) {
   const pair = (part) => {

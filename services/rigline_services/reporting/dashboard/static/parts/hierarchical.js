@@ -8,7 +8,7 @@ import { text, words } from "../ui/format.js";
 import { actions, badge, card, hint, warnings } from "../ui/layout.js";
 import { table } from "../ui/table.js";
 import { may } from "../user.js";
-import { chosenTask, taskOptions } from "./choices.js";
+import { chosenTask, nothingOr, taskOptions } from "./choices.js";
 import { JOB_KINDS } from "./jobs.js";
 import { reportOn } from "./report.js";
 import { taskSettings } from "./task-settings.js";
@@ -28,7 +28,7 @@ export function startHierarchical(paradigms, selection, factors) {
   };
   const tasks = taskOptions(offered);
   offer(tasks[0][0]);
-  const options = [["", "Nothing"], ...factors.map((name) => [name, words(name)])];
+  const options = nothingOr(factors);
   const fields = [
     hint("Fits the models to all animals at once, and gives each factor's effect on each parameter."),
     row(

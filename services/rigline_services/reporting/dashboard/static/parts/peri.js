@@ -1,7 +1,7 @@
 // A session's histogram and raster of one event around another.
 
 import { get, path } from "../api.js";
-import { lineChart, MOST_LINES } from "../ui/chart.js";
+import { chartWidth, lineChart, MOST_LINES } from "../ui/chart.js";
 import { choice, field, form, row } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { byName, counted } from "../ui/format.js";
@@ -9,15 +9,14 @@ import { card, empty, folded, hint } from "../ui/layout.js";
 import { table } from "../ui/table.js";
 import { tickChart } from "../ui/ticks.js";
 import { slot } from "../ui/waiting.js";
+import { eventNames } from "./recordings.js";
 
 const MOST_LISTED = 2000;
 const RASTER_HEIGHT = 320;
 
 /** Nothing for a session with no events. */
 export function periCard(session) {
-  const counts = session.recordings.filter(({ part }) => part !== null).map((each) => each.counts);
-  const labelled = counts.flatMap(Object.keys);
-  const names = [...new Set(labelled.flatMap((name) => [name.split(":")[0], name]))].sort(byName);
+  const names = [...new Set(eventNames(session).flatMap((name) => [name.split(":")[0], name]))].sort(byName);
   if (!names.length) return null;
   const anchor = names.find((name) => /^(cue_on|reward)$/.test(name));
   const event = names.find((name) => /^(lick|lever_press|magazine_in)$/.test(name));
@@ -64,7 +63,7 @@ function figures({ histogram, raster }, { event, anchor, start, end, by }) {
   const layout = {
     from: start,
     to: end,
-    width: Math.max(320, document.querySelector("main").clientWidth - 90),
+    width: chartWidth(),
     left: 52,
     step: Math.min(14, RASTER_HEIGHT / raster.length),
     marks: [{ time: 0, name: anchor }],

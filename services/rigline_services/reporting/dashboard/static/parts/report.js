@@ -4,11 +4,11 @@ import { consult, download, get, path, url } from "../api.js";
 import { currentQuery, remember } from "../router.js";
 import { button, choice, field, form, linkButton, row, tick, valuesOf } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { counted, words } from "../ui/format.js";
+import { counted } from "../ui/format.js";
 import { actions, bullets, card, empty, folded, hint, notice, verdict } from "../ui/layout.js";
 import { slot } from "../ui/waiting.js";
 import { may } from "../user.js";
-import { chosenTask, taskOptions } from "./choices.js";
+import { chosenTask, nothingOr, taskOptions } from "./choices.js";
 import { jobProgress, unfinished } from "./jobs.js";
 
 const HALF_PAGE = 640;
@@ -55,8 +55,7 @@ function designForm(factors, paradigm, kept, update) {
   // A factor that the address names is offered even if it is gone, so that the report says so.
   const by = (label, name) => {
     const names = new Set([...factors, kept[name]].filter(Boolean));
-    const options = [["", "Nothing"], ...[...names].map((each) => [each, words(each)])];
-    return choice(label, name, options, { value: kept[name] });
+    return choice(label, name, nothingOr(names), { value: kept[name] });
   };
   const extra = ([value, summary]) =>
     tick(`${value}: ${summary}`, "extras", { value, checked: kept.extras?.split(" ").includes(value) });

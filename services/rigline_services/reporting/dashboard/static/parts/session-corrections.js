@@ -10,6 +10,7 @@ import { user } from "../user.js";
 import { animalField } from "./choices.js";
 import { correct, correctionButton } from "./corrections.js";
 import { changedFactors, FACTORS_EXAMPLE, writeFactors } from "./factors.js";
+import { partsOf } from "./recordings.js";
 
 const amend = ({ id }, reason, changes) => correct({ kind: "session", session_id: id, reason, changes });
 const split = ({ id }, values) => correct({ kind: "split session", session_id: id, ...values });
@@ -17,7 +18,7 @@ const split = ({ id }, values) => correct({ kind: "split session", session_id: i
 /** The buttons at the head of a session's page. */
 export function sessionCorrections(session) {
   const settled = !["running", "unread"].includes(session.status);
-  const parts = session.recordings.filter(({ part }) => part !== null);
+  const parts = partsOf(session);
   return [
     correctionButton(
       "Reassign",

@@ -8,7 +8,7 @@ import { counted } from "../ui/format.js";
 import { actions, badge, card, empty, hint, notice, warnings } from "../ui/layout.js";
 import { complain, say } from "../ui/messages.js";
 import { scrolling } from "../ui/table.js";
-import { poll, warnOnLeaving } from "../ui/waiting.js";
+import { debounced, poll, warnOnLeaving } from "../ui/waiting.js";
 import { animalSuggestions, paradigmOptions, paradigms } from "./choices.js";
 import { LINE_TITLES, lineEditor } from "./sheet-line.js";
 import { combined, inSameBox, repeatable } from "./sheet-sources.js";
@@ -28,7 +28,8 @@ export async function sheetEditor(saved) {
   const [general, loaded] = [h("div", { class: "slot" }), h("div", { class: "slot" })];
   const showGeneral = filler(general);
   let { lines, base } = drafts.get(date) ?? { lines: structuredClone(saved.lines), base: saved };
-  let editors, typing;
+  let editors;
+  const checkSoon = debounced(0.4, () => check().catch(complain));
   /** Counts edits and saves, so that an answer to an older state of the sheet is ignored. */
   let version = 0;
   const animals = animalSuggestions("animals");
@@ -98,8 +99,7 @@ export async function sheetEditor(saved) {
     version++;
     drafts.set(date, { lines, base });
     fill(status, badge("not saved", "warning"));
-    clearTimeout(typing);
-    typing = setTimeout(() => check().catch(complain), 400);
+    checkSoon();
   }
 
   function change(next, focusAt) {

@@ -4,6 +4,7 @@ import { choice, field } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { words } from "../ui/format.js";
 import { folded, hint } from "../ui/layout.js";
+import { readList } from "./factors.js";
 
 const SEPARATORS = [";", ","];
 const definite = (schema) => schema.anyOf?.find(({ type }) => type !== "null") ?? schema;
@@ -48,6 +49,5 @@ function read(typed, schema, depth = 0) {
   if (type === "boolean") return typed === "true";
   if (type === "number" || type === "integer") return Number.isFinite(Number(typed)) ? Number(typed) : typed;
   if (type !== "array") return typed;
-  const parts = typed.split(SEPARATORS[depth]).map((part) => part.trim());
-  return parts.filter(Boolean).map((part, at) => read(part, prefixItems?.[at] ?? items ?? {}, depth + 1));
+  return readList(typed, SEPARATORS[depth]).map((part, at) => read(part, prefixItems?.[at] ?? items ?? {}, depth + 1));
 }

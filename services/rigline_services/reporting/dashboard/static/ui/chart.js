@@ -9,11 +9,16 @@ const [LEFT, RIGHT, TOP, BOTTOM, HEIGHT] = [52, 16, 12, 42, 260];
 export const MOST_LINES = 4;
 const MOST_DOTS = 60;
 
+/** The width of a chart that fills a card. */
+export const chartWidth = () => Math.max(320, document.querySelector("main").clientWidth - 90);
+
+export const label = (content, attributes) => svg("text", { "text-anchor": "middle", ...attributes }, content);
+
 /** Each series is `{ name, points: [[x, y]] }`. A null y breaks its line. */
 export function lineChart(series, { x: xTitle, y: yTitle, xText = text }) {
   const known = series.flatMap(({ points }) => points.filter(([, y]) => y != null));
   if (!known.length) return empty("There are no values to draw yet.");
-  const width = Math.max(320, document.querySelector("main").clientWidth - 90);
+  const width = chartWidth();
   const x = axis(
     series.flatMap(({ points }) => points.map(([at]) => at)),
     LEFT,
@@ -26,7 +31,6 @@ export function lineChart(series, { x: xTitle, y: yTitle, xText = text }) {
     TOP,
     0,
   );
-  const label = (content, attributes) => svg("text", { "text-anchor": "middle", ...attributes }, content);
   const drawing = svg(
     "svg",
     {

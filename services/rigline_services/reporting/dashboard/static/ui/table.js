@@ -6,7 +6,7 @@ import { button, valuesOf } from "./controls.js";
 import { fill, filler, h } from "./dom.js";
 import { text, words } from "./format.js";
 import { actions, empty, hint, shown } from "./layout.js";
-import { failure, poll } from "./waiting.js";
+import { debounced, failure, poll } from "./waiting.js";
 
 /**
  * `columns` maps each title to a key or a function of the item. The title "" is for buttons.
@@ -59,7 +59,6 @@ export function pagedList(route, { query, filters, columns, draw, none, size = 5
   const chosen = () => (bar ? valuesOf(bar) : {});
   let offset = bar ? Number(currentQuery().offset ?? 0) : 0;
   let loads = 0;
-  let typing;
 
   const turn = (to) => {
     offset = Math.max(0, to);
@@ -100,10 +99,10 @@ export function pagedList(route, { query, filters, columns, draw, none, size = 5
     if (given && control.type === "checkbox") control.checked = true;
     else if (given) control.value = given;
   }
+  const filterSoon = debounced(0.2, () => element.isConnected && turn(0));
   bar?.addEventListener("input", () => {
     element.ariaBusy = "true";
-    clearTimeout(typing);
-    typing = setTimeout(() => element.isConnected && turn(0), 200);
+    filterSoon();
   });
   load();
   if (every) poll(element, every, load);

@@ -1,5 +1,6 @@
 // Rows of tick marks along one time axis: a raster, or a session's timeline.
 
+import { label } from "./chart.js";
 import { svg } from "./dom.js";
 import { text } from "./format.js";
 
@@ -14,7 +15,6 @@ export function tickChart(rows, { from, to, width, left, step, marks = [], title
   const x = (time) => (left + ((time - from) / (to - from)) * (width - left - RIGHT)).toFixed(1);
   const longest = Math.floor(left / LETTER) - 1;
   const inView = (time) => time >= from && time <= to;
-  const label = (content, attributes) => svg("text", { "text-anchor": "middle", ...attributes }, content);
   const row = ({ name, times }, at) => {
     const top = 16 + at * step;
     const places = new Set(times.filter(inView).map(x));

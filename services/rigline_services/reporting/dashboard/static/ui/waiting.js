@@ -7,6 +7,15 @@ import { wordsFor } from "./messages.js";
 export const RETRY_SECONDS = 2;
 export const pause = (seconds) => new Promise((resume) => setTimeout(resume, seconds * 1000));
 
+/** Return a function to call at each keystroke. `work` is done once the calls have paused for `seconds`. */
+export function debounced(seconds, work) {
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(work, seconds * 1000);
+  };
+}
+
 /** Do `work` from time to time for as long as `element` is on the page, or until it returns false. */
 export async function poll(element, seconds, work) {
   do await pause(seconds);
