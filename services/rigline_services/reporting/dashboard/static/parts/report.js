@@ -12,7 +12,6 @@ import { chosenTask, nothingOr, taskOptions } from "./choices.js";
 import { jobProgress, unfinished } from "./jobs.js";
 
 const HALF_PAGE = 640;
-const [MORE, EVERY_ANIMAL] = ["More options", "Draw every animal"];
 
 /** With `factors`, the reader can choose what is compared. */
 export function reportCard(offered, selection, factors) {
@@ -68,8 +67,8 @@ function designForm(factors, paradigm, kept, update) {
         field("Sessions to a block", "block", { type: "number", min: 1, step: 1, value: kept.block ?? 1 }),
       ),
     folded(
-      MORE,
-      tick(EVERY_ANIMAL, "every_animal", { checked: Boolean(kept.every_animal) }),
+      "More options",
+      tick("Draw every animal", "every_animal", { checked: Boolean(kept.every_animal) }),
       may("researcher") && Object.entries(paradigm.extras).map(extra),
     ),
   ];
@@ -77,12 +76,6 @@ function designForm(factors, paradigm, kept, update) {
   element.className = "inline";
   return element;
 }
-
-/** A report's notes are written for the command too, so its options are put as this page has them. */
-const withoutFlags = (note) =>
-  note
-    .replaceAll("--every-animal", `“${EVERY_ANIMAL}” (under ${MORE})`)
-    .replace(/--with ([\w-]+)/g, `“$1”, under ${MORE}`);
 
 async function report(request, place) {
   let job = await consult("reporting/reports", request, { wait: 1, early: true });
@@ -115,7 +108,7 @@ async function report(request, place) {
       part.open = !opening;
       return part;
     }),
-    results.length > 0 && folded("Results in words", bullets(results.map(withoutFlags))),
+    results.length > 0 && folded("Results in words", bullets(results)),
   ];
 }
 
@@ -124,10 +117,10 @@ const fileOf = (job, name) => url(`reporting/reports/${job.id}/files/${name}`);
 /** The question, its answer with the cautions, and the figures that show it. */
 function firstScreen(job) {
   const { notices, figures, opening } = job.provenance;
-  const cautions = (opening?.cautions ?? notices).map(withoutFlags);
+  const cautions = opening?.cautions ?? notices;
   const shown = figures.filter(({ stem }) => opening?.figures.includes(stem));
   return [
-    verdict(opening?.question, (opening?.answer ?? []).map(withoutFlags), cautions),
+    verdict(opening?.question, opening?.answer ?? [], cautions),
     opening && h("div", { class: "figure-list first" }, shown.map((each) => figure(job, each, "eager"))),
   ];
 }
@@ -141,5 +134,5 @@ function figure(job, { stem, title, caption }, loading) {
   const onload = () => image.parentElement.classList.toggle("wide", image.naturalWidth > HALF_PAGE);
   const image = h("img", { loading, src: file("svg"), alt: title, onload });
   const formats = h("span", { class: "several" }, suffixes.map(link));
-  return h("figure", h("h3", title), image, h("figcaption", withoutFlags(caption), " ", formats));
+  return h("figure", h("h3", title), image, h("figcaption", caption, " ", formats));
 }
