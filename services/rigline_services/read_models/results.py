@@ -3,23 +3,18 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, case, func, or_, select
+from sqlalchemy import ColumnElement, func, or_, select
 
-from rigline.events.statuses import FAILED
 from rigline.runs.inputs import code_of
 from rigline_services.platform.database import Database
 from rigline_services.platform.rows import JsonObject, RowQuery, select_as
 from rigline_services.read_models.filters import SessionFilter
+from rigline_services.read_models.session_lists import SHOWN_STATUS, WITH_CURRENT_RESULT
 from rigline_services.read_models.sessions import UNMEASURABLE, DescribedSession, StoredSession
-from rigline_services.schema.views.measures import has_failed, results
+from rigline_services.schema.views.measures import results
 from rigline_services.schema.views.storage import cohort_members, sessions
 
 _session, _result = sessions.c, results.c
-_SAME_SESSION = _result.session_id == _session.id
-WITH_CURRENT_RESULT = sessions.outerjoin(results, _SAME_SESSION & (_result.inputs == _session.inputs))
-"""Each session beside the result of its present inputs, if it has one."""
-IS_FAILED = has_failed(_session.status, _result.problem)
-SHOWN_STATUS = case((IS_FAILED, FAILED), else_=_session.status)
 
 
 @dataclass  # It has no slots, so that `SessionWithResult` can have a second base.
@@ -95,7 +90,7 @@ def sessions_to_measure(paradigms: Collection[str], ids: range | None = None) ->
     """
     query = (
         select_as(SessionToMeasure, sessions, results, published=func.coalesce(_result.trials, 0))
-        .select_from(sessions.outerjoin(results, _SAME_SESSION))
+        .select_from(sessions.outerjoin(results, _result.session_id == _session.id))
         .where(
             _session.own_status.not_in(UNMEASURABLE),
             or_(

@@ -11,13 +11,17 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from rigline.events.statuses import COMPLETE, FAILED
 from rigline_services.platform.rows import RowQuery, select_as
 from rigline_services.read_models.filters import SessionFilter
-from rigline_services.read_models.results import IS_FAILED, SHOWN_STATUS, WITH_CURRENT_RESULT
 from rigline_services.read_models.sessions import ListedSession
-from rigline_services.schema.views.measures import results
+from rigline_services.schema.views.measures import has_failed, results
 from rigline_services.schema.views.storage import sessions
 
 _session, _result = sessions.c, results.c
-_SHOWN = {"status": SHOWN_STATUS, "note": case((IS_FAILED, _result.problem), else_=_session.note)}
+_IS_CURRENT = (_result.session_id == _session.id) & (_result.inputs == _session.inputs)
+WITH_CURRENT_RESULT = sessions.outerjoin(results, _IS_CURRENT)
+"""Each session beside the result of its present inputs, if it has one."""
+_IS_FAILED = has_failed(_session.status, _result.problem)
+SHOWN_STATUS = case((_IS_FAILED, FAILED), else_=_session.status)
+_SHOWN = {"status": SHOWN_STATUS, "note": case((_IS_FAILED, _result.problem), else_=_session.note)}
 
 
 @dataclass(slots=True)
