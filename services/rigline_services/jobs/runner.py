@@ -79,7 +79,8 @@ class _Runner:
             await self._work(runtime, job, data)
         except NotMeasuredYetError as error:
             if job.progress != (progress := {"stage": str(error), "done": 0, "total": 0}):
-                await self._update(runtime, job, progress=progress)
+                # A first part from before a restart was made of other inputs.
+                await self._update(runtime, job, progress=progress, provenance=null())
             return False
         except _CancelledError:
             await self._end(runtime, job, state="cancelled")
