@@ -11,8 +11,6 @@ from rigline.events import SECOND
 from rigline.profiles.dates import time_of_day
 from rigline_gateway.recording import RecordingState
 
-DAY_BEGINS = "session_start"
-"""Each day's first event, as in a feeder's file. It makes a quiet day a count of 0, and not empty."""
 _LONGEST_DAY = 26 * 3600 * SECOND
 
 TimeOfDay = Annotated[time, BeforeValidator(time_of_day)]

@@ -11,12 +11,13 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from rigline.alerts.rhythm import Rhythm
 from rigline.events import SECOND, Ending, Events
+from rigline.events.columns import DAY_BEGINS, DAY_ENDS
 from rigline.events.packing import MAX_PACKED_EVENTS
 from rigline.events.values import NO_VALUES, Values
 from rigline.events.wire import MAX_BATCH_EVENTS, Assignment, RigState, Silence
 from rigline_gateway import metrics
 from rigline_gateway.clock import Clock, local_time
-from rigline_gateway.days import DAY_BEGINS, Day, NextDay, TimeOfDay
+from rigline_gateway.days import Day, NextDay, TimeOfDay
 from rigline_gateway.open_session import OPEN_SESSIONS, OpenSession, overlay
 from rigline_gateway.recording import Recording, RecordingState
 from rigline_gateway.run_sheet import RunSheetKeeper
@@ -264,6 +265,8 @@ class Rig:
     def _next_recording(self, time: int, start: datetime) -> None:
         """Finish the open recording, at the end of a day or because it is full, and go on in a new one."""
         assert self.recording
+        if self._day:
+            self.recording.add(events_from([(time - 1, DAY_ENDS)], time))
         self.recording.close("finished")
         self.recording = None
         self._carry_on(time, start)

@@ -63,6 +63,10 @@ def feed(rig, *hours, until):
     rig.feed(events_from([(round(hour * HOUR), "poke") for hour in hours], round(until * HOUR)))
 
 
+def day_end(hour):
+    return (hour * HOUR - 1) / HOUR, "day_end"
+
+
 def test_a_day_is_an_hour_short_when_the_clocks_go_forward_and_its_first_instant_is_its_own():
     rig, spool = opened()
     feed(rig, 18, 19, 41.5, 42, until=70)
@@ -70,9 +74,9 @@ def test_a_day_is_an_hour_short_when_the_clocks_go_forward_and_its_first_instant
     assert [
         (o.start, o.subject, c.until / HOUR, c.ending, pairs[1:]) for o, c, pairs, _ in spool.sessions()
     ] == [
-        ("2026-03-27T12:00:00+00:00", "M1", 19, "finished", [(18, "poke")]),
-        ("2026-03-28T07:00:00+00:00", "M1", 23, "finished", [(0, "poke"), (22.5, "poke")]),
-        ("2026-03-29T07:00:00+01:00", "M1", 24, "finished", [(0, "poke")]),
+        ("2026-03-27T12:00:00+00:00", "M1", 19, "finished", [(18, "poke"), day_end(19)]),
+        ("2026-03-28T07:00:00+00:00", "M1", 23, "finished", [(0, "poke"), (22.5, "poke"), day_end(23)]),
+        ("2026-03-29T07:00:00+01:00", "M1", 24, "finished", [(0, "poke"), day_end(24)]),
         ("2026-03-30T07:00:00+01:00", "M1", 4, "finished", []),
     ]
 

@@ -16,6 +16,10 @@ MAX_SECONDS = 366 * 86_400
 """The longest that a session can be."""
 STANDARD_EVENTS = ("cue_on", "cue_off", "magazine_in", "magazine_out", "lever_press", "lick", "reward")
 """The events that the built-in paradigms count."""
+DAY_BEGINS = "session_start"
+"""The first event of a home cage's or feeder's day. It makes a quiet day a count of 0, and not empty."""
+DAY_ENDS = "day_end"
+"""In the last microsecond of a home cage's day that another follows. An open visit lasts to its end."""
 _SYNC = re.compile(r"(?<![A-Za-z])(?i:r?sync)(?![A-Za-z])|(?:Sync|(?<![A-Za-z])[Rr]?sync)(?![a-z])")
 """The word alone in any case, or as a part of a name such as `SyncPulse` or `cameraSync`."""
 

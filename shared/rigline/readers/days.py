@@ -7,6 +7,7 @@ from datetime import datetime, time, timedelta
 
 import numpy as np
 
+from rigline.events.columns import DAY_BEGINS
 from rigline.events.header import Header
 from rigline.profiles import Profile
 from rigline.profiles.claims import header_span
@@ -76,8 +77,7 @@ def _logs(whole: ListedRecording, edges: Sequence[float]) -> Iterator[EventLog]:
     prints = [bisect_left(whole.log.prints, edge, key=lambda each: each[0]) for edge in edges]
     for day, since in enumerate(max(edge, 0.0) for edge in edges[:-1]):
         log, own = EventLog(), slice(*rows[day : day + 2])
-        # Without this, a day with no poke would be `empty` and not 0, and a late first poke a late start.
-        log.add(0, "session_start")
+        log.add(0, DAY_BEGINS)
         log.extend((times[own] - since).tolist(), names[own].tolist())
         log.prints = [
             (at - since, values, follows)

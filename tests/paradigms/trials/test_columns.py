@@ -123,6 +123,13 @@ def test_a_live_trial_never_changes(pairs, moments, end):
         assert_frame_equal(live.cast(final.schema), final.head(len(live)))
 
 
+def test_a_visit_that_spans_two_days_of_a_home_cage_counts_in_each_for_its_part():
+    edges = [(10, "nest_in"), (12, "nest_out"), (70, "nest_in")], [(5, "nest_out")], []
+    days = [session([(0, "session_start"), *each, (99.999999, "day_end")], 100) for each in edges]
+    text = '[task]\nstart = "session_start"\n[task.columns]\ninside = { time_in = "nest" }'
+    assert measured(text, *days)["trials"]["inside"].to_list() == [2 + 30, 5, 0]
+
+
 @pytest.mark.parametrize("place", ["magazine", "magazine_in"])
 def test_a_place_may_be_named_by_its_first_edge(place):
     events = session([(0, "cue_on"), (1, "magazine_in"), (3.5, "magazine_out")], 10)
