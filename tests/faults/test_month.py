@@ -57,7 +57,12 @@ PLANTED = {
 }
 
 
-@pytest.mark.parametrize(("patch", "finding"), PLANTED.values(), ids=PLANTED)
-async def test_the_checker_notices_a_planted_fault(monkeypatch, patch, finding):
+SEEDS = {"a corrected file is a new session": 2, "a false start counts": 2, "undo does nothing": 1}
+"""For these faults, the first days of the usual seed lack the accident that would show them."""
+
+
+@pytest.mark.parametrize("name", PLANTED)
+async def test_the_checker_notices_a_planted_fault(monkeypatch, name):
+    patch, finding = PLANTED[name]
     monkeypatch.setattr(*patch)
-    assert finding in (await simulate(3, days=4)).fault
+    assert finding in (await simulate(SEEDS.get(name, 3), days=4)).fault
