@@ -68,16 +68,15 @@ class _Check:
 
     def _check_animal(self, animal: Animal) -> None:
         ids = {each for each, name in self._names.items() if animal.is_called(*name)}
-        if not ids and all(
-            "mistyped name" in each.story or self._arrived[each] < 1 for each in animal.sessions
-        ):
-            return  # Until it has run under its own name, nothing can show that another is a slip.
+        listed = [row for row in self._rows.values() if row.subject_id in ids]
+        if self._is_unknown(animal, listed):
+            return
         about = [question for question in self._questions if ids.intersection(question.subject_ids)]
         # A question whether two animals are one is about all that counts for the wrong one of them.
         namesakes = {each for q in about if q.kind == "near_name" for each in q.subject_ids}
         if len(ids) > 1 and not ids <= namesakes:
             self.verdict.faults.append(f"{sorted(self._names[each] for each in ids)} are one animal")
-        own = Counter(row.start[:10] for row in self._rows.values() if row.subject_id in ids and row.number)
+        own = Counter(row.start[:10] for row in listed if row.number)
         true = Counter(f"{each.start:%Y-%m-%d}" for each in animal.sessions if self._arrived[each] == 1)
         # While it is open whether or when the animal ran, the numbers of its other sessions can be out too.
         is_misplaced = own != true or len(ids) > 1
@@ -97,6 +96,14 @@ class _Check:
                     self.verdict.faults.append(f"{session} is day {rows[0].number}, not {number}")
             elif rows and not is_named and self._arrived[session] == 1 and len(ids) == 1:
                 self.verdict.right[session] = rows[0]
+
+    def _is_unknown(self, animal: Animal, listed: list[Row[Any]]) -> bool:
+        """Until a session has both its name and its date right, nothing can show what is wrong in another."""
+        dates = {f"{each.start:%Y-%m-%d}" for each in animal.sessions}
+        return not any(row.number and row.start[:10] in dates for row in listed) and all(
+            {"mistyped name", "wrong year"}.intersection(each.story) or self._arrived[each] < 1
+            for each in animal.sessions
+        )
 
     def _is_named(self, session: Session) -> bool:
         return not self._asked.isdisjoint(self._holders[session])

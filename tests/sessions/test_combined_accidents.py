@@ -267,3 +267,9 @@ def test_tracks_of_two_days_may_have_one_name():
     paths = {1: "day1/M1DLC.csv", 2: "day2/M1DLC_filtered.csv"}
     found = account([replace(file("M1", None, path=path, data=path), day=day) for day, path in paths.items()])
     assert (rows(found), kinds(found)) == ([("M1", 1, "complete"), ("M1", 2, "complete")], [])
+
+
+def test_a_wrong_year_does_not_make_one_animals_extra_session_a_day_of_its_squad():
+    week = squad(["R1", "R2", "R3"], range(4, 9))
+    found = account(week, file("R1", 9), squad(["R1", "R2"], [11]), file("R3", 11 + 365))
+    assert (numbers(found, "R2"), kinds(found)) == ([1, 2, 3, 4, 5, 6], ["far_date"])

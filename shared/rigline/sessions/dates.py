@@ -20,11 +20,14 @@ _DAILY_COURSE = 3
 _MONTHLY = timedelta(days=27)
 _FAR_NOTE = "its date is far from the animal's others, so it is numbered last until that is confirmed"
 
+FarRuns = dict[str, datetime | None]
+"""The keys of runs whose dates are far from the animal's others, each with the start that would fit."""
 
-def check_dates(runs: Sequence[Run], scope: Scope) -> tuple[dict[str, str], set[str]]:
+
+def check_dates(runs: Sequence[Run], scope: Scope) -> tuple[dict[str, str], FarRuns]:
     """Ask about the dates of one animal's runs of one paradigm, which are in order of time.
 
-    Gives a note for each run in doubt, and the keys of those that are to be left out of its squad's calendar.
+    Gives a note for each run in doubt, and those that are to be left out of its squad's calendar.
     """
     dated = [(run.recording.start, run) for run in runs if run.recording.start]
     unsure = [
@@ -42,7 +45,7 @@ def check_dates(runs: Sequence[Run], scope: Scope) -> tuple[dict[str, str], set[
             return notes | dict.fromkeys(far, _FAR_NOTE), far
         if len(unsure) == len(dated) and written[0].date() == written[-1].date():
             note = "its date is read month first; if the day is first, set date_order in the profile"
-            return dict.fromkeys((each.key for each in unsure), note), set()
+            return dict.fromkeys((each.key for each in unsure), note), {}
     far = _far_from_the_rest(dated, scope)
     return dict.fromkeys(far, _FAR_NOTE), far
 
@@ -72,7 +75,7 @@ def _ask_about_order(unsure: Sequence[Recording], scope: Scope, *, urgent: bool)
 
 def _far_from_the_rest(
     dated: Sequence[tuple[datetime, Run]], scope: Scope, *, only_years: bool = False
-) -> set[str]:
+) -> FarRuns:
     """A wrong year puts a few sessions before or after all the others. A test a month later is no fault."""
     clusters: list[list[tuple[datetime, Run]]] = []
     for start, run in dated:
@@ -80,11 +83,11 @@ def _far_from_the_rest(
             clusters.append([])
         clusters[-1].append((start, run))
     if len(clusters) < 2:
-        return set()
+        return {}
     main = max(clusters, key=len)
     first, last = main[0][0], main[-1][0]
     taken = {start.date() for start, _ in main}
-    far = set()
+    far: FarRuns = {}
     for cluster in (each for each in clusters if each is not main):
         likely = {run.key: _year_that_fits(start, first, last) for start, run in cluster}
         if len(cluster) == 1 and not likely[key := cluster[0][1].key]:
@@ -103,7 +106,7 @@ def _far_from_the_rest(
                 or run.last_stated("start")
             ):
                 continue
-            far.add(run.key)
+            far[run.key] = likely[run.key]
             if run.flag("counts") is not False or not outnumbered:
                 _ask_about_date(
                     run, likely[run.key], [each for _, each in main], scope, outnumbered=outnumbered

@@ -1,11 +1,12 @@
 """Giving each session its day number: the one that the data state, or else its squad's."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from rigline.events.statuses import COMPLETE
+from rigline.sessions.dates import FarRuns
 from rigline.sessions.near_names import Stay
 from rigline.sessions.results import Animal, Session
 from rigline.sessions.runs import Run
@@ -38,7 +39,7 @@ def send_series(
     animal: Animal,
     sessions: Sequence[Session],
     runs: Sequence[Run],
-    far: Collection[str],
+    far: FarRuns,
     exclusion: ExcludeAnimal | None,
     scope: Scope,
 ) -> Stay | None:
@@ -49,9 +50,14 @@ def send_series(
     squad, task = None, (sessions[0].paradigm, sessions[0].task)
     if slots and scope.context.days == "squad":
         squad = Step.CALENDARS.scope(animal.project, animal.cohorts, *task, slots[0][0])
-        for date, place in slots:
+        # A doubt about one animal's date must not change its squad's days, and so renumber the others.
+        likely = {(start.date().isoformat(), 1) for start in far.values() if start}
+        attended = sorted({*slots, *(slot for slot in likely if slot > slots[0])})
+        for date, place in attended:
             scope.count(squad, f"{date} {place}")
-        scope.count(squad, f"{slots[-1][0]} last")
+        scope.count(squad, f"{attended[-1][0]} last")
+        if attended[-1] != slots[-1]:
+            scope.count(squad, f"{slots[-1][0]} last sure")
     series = Series(
         sessions=tuple(_after(exclusion, *pair) for pair in zip(sessions, runs, strict=True)),
         dated=tuple(dated),
@@ -100,19 +106,22 @@ def publish_calendar(totals: Counter[str], scope: Scope) -> None:
     """Offer a squad's days as far as each animal's last date, so that a new day disturbs no other animal."""
     ran: dict[Slot, int] = {}
     last_dates: dict[str, int] = {}
+    last_sure: list[str] = []
     for label, count in totals.items():
         date, _, place = label.partition(" ")
         if place == "last":
             last_dates[date] = count
+        elif place == "last sure":
+            last_sure.append(date)
         else:
             ran[date, int(place)] = count
     days = squad_days(ran, last_dates)
     scope.publish("main", main_course(days, ran))
     scope.publish("size", min(sum(last_dates.values()), SMALL_SQUAD + 1))
+    for last in sorted({*last_dates, *last_sure}):
+        scope.publish(f"until {last}", [slot for slot in days if slot[0] <= last])
     for last, count in last_dates.items():
-        so_far = [slot for slot in days if slot[0] <= last]
-        scope.publish(f"until {last}", so_far)
-        after = days[len(so_far) :][:DAYS_AFTER]
+        after = [slot for slot in days if slot[0] > last][:DAYS_AFTER]
         # However few went on, these few may have done so too, under other names.
         if after and count <= _FEW_MISSING:
             scope.publish(f"after {last}", [date for date, _ in after])
