@@ -52,8 +52,24 @@ async function uploadAll(files, project) {
     );
   }
   if (refused.length) throw new Error(`${counted(refused.length, "file")} not stored. ${refused.join(" ")}`);
-  say(`Stored ${counted(stored.length, "file")}.`);
+  const [said, hidden] = [`Stored ${counted(stored.length, "file")}.`, []];
+  for (const file of stored) if (await isForStaff(file)) hidden.push(file);
+  if (hidden.length) {
+    const own = counted(hidden.flatMap(({ sessions }) => sessions).length, "session");
+    say(`${said} Only staff see a file that also holds another project's sessions. It gave you ${own}.`);
+    return go("/sessions");
+  }
+  say(said);
   if (stored.length === 1 && stored[0].status !== "waiting") go(`/files/${stored[0].id}`);
+}
+
+/** A file that turns out not to be one project's has no page for the member who sent it. */
+async function isForStaff({ id, status, project }) {
+  if (status === "waiting" || user.projects.some(({ name }) => name === project)) return false;
+  return get(path`storage/files/${id}`).then(
+    () => false,
+    (error) => error.status === 404,
+  );
 }
 
 export async function filePage(id) {
