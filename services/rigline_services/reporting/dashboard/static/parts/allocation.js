@@ -9,6 +9,7 @@ import { card, hint } from "../ui/layout.js";
 import { table } from "../ui/table.js";
 import { may } from "../user.js";
 import { nothingOr } from "./choices.js";
+import { undoButton } from "./correction-list.js";
 import { readList } from "./factors.js";
 
 /** Where semicolons part the items, a comma is a decimal one, as in `0; 0,3; 1`. */
@@ -22,7 +23,8 @@ export function allocationCard(allocations, query, factors) {
   return card("Allocation", allocations.length ? allocations.map(shown) : none, start);
 }
 
-function shown({ actor, at, undone_at: undone, draw: { design, seed, dates, animals, imbalances } }) {
+function shown({ actor, at, correction_id: correction, undone_at: undone, draw }) {
+  const { design, seed, dates, animals, imbalances } = draw;
   const columns = { Animal: "subject" };
   for (const { factor, latin_square: isSquare } of design) {
     if (!isSquare) columns[words(factor)] = ({ factors }) => factors[factor];
@@ -33,10 +35,16 @@ function shown({ actor, at, undone_at: undone, draw: { design, seed, dates, anim
     return `${words(factor)}: groups differ in ${column} by at most ${gap}.`;
   });
   const title = `${design.map(({ factor }) => words(factor)).join(" and ")}, drawn by ${actor}, ${moment(at)}`;
+  const consequences = () => [
+    h("p", "The animals lose their groups. The draw stays listed as undone."),
+    design.some((each) => each.latin_square) &&
+      hint("Doses are cleared from tomorrow's run sheet on. Today's stay, as they may have been given already."),
+  ];
   return h(
     "details",
     h("summary", undone ? `${title} (undone)` : title),
     hint([seed === null ? "The seed is withheld while blind." : `Seed ${seed}.`, ...gaps].join(" ")),
+    may("researcher") && correction && !undone && undoButton(correction, "the draw", consequences),
     table(animals, columns),
   );
 }

@@ -19,7 +19,7 @@ export function correctionList(query, size, filters) {
     Who: "actor",
     Change: (each) => h("div", described(each), each.undone_at && undone(each)),
     Reason: (each) => (repeatsItsQuestion(each) ? null : each.reason),
-    "": (each) => may("researcher") && !each.undone_at && undoButton(each),
+    "": (each) => may("researcher") && !each.undone_at && undoButton(each.id, each.reason, () => consequences(each)),
   };
   const none = query?.kind ? "There are none." : "Nothing has been corrected.";
   return pagedList("storage/corrections", { query, size, filters, columns, none });
@@ -56,11 +56,13 @@ function amendment({ session_id: session, subject_id: animal, about, change, cha
   return h("div", what, " ", change, changes.factors && muted(` (${text(changes.factors)})`));
 }
 
-function undoButton(correction) {
+const consequences = (correction) => [described(correction), hint("All that followed from it is put back.")];
+
+/** `name` tells the button from its neighbours, and `about` gives what is said before the correction is undone. */
+export function undoButton(id, name, about) {
   const undo = async () => {
-    await post(path`storage/corrections/${correction.id}/undo`);
+    await post(path`storage/corrections/${id}/undo`);
     return "Undone.";
   };
-  const about = () => [described(correction), hint("All that followed from it is put back.")];
-  return rowButton("Undo", correction.reason, () => ask("Undo this correction?", about(), "Undo", undo));
+  return rowButton("Undo", name, () => ask("Undo this correction?", about(), "Undo", undo));
 }
