@@ -15,6 +15,8 @@ from tests.system.processes import TOKEN, embedded
 
 UNLABELLED = """[...document.querySelectorAll("input:not([hidden]), select, textarea")]
     .filter((control) => !control.labels.length && !control.ariaLabel).map((control) => control.outerHTML)"""
+CUT_SHORT = """[...document.querySelectorAll("main .scroll, .sheet input")]
+    .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.ariaLabel ?? "table")"""
 
 
 @pytest.fixture(scope="module")
@@ -262,7 +264,9 @@ def test_a_cohort_is_randomised_blind_and_a_tab_stops_when_another_user_signs_in
     expect(admin.main).not_to_contain_text("ketamine")
 
     # A spreadsheet of the day's boxes keeps its doses, and the rest day that is copied from it has none.
+    admin.page.set_viewport_size({"width": 1280, "height": 800})
     admin.visit("/run-sheet?date=2099-01-05", "Run sheet")
+    assert admin.page.evaluate(CUT_SHORT) == []
     admin.upload("Load a spreadsheet", "boxes.csv", b"Box,Animal,Protocol\n5,A0,test\n")
     expect(admin.field("Protocol, line 1")).to_have_value("test")
     expect(admin.field("Factors, line 1")).to_have_value(re.compile("dose"))
@@ -274,6 +278,13 @@ def test_a_cohort_is_randomised_blind_and_a_tab_stops_when_another_user_signs_in
     admin.button("Discard changes").click()
     expect(admin.field("Animal, line 1")).to_have_count(0)
 
+    admin.visit("/cohorts/drugs/new", "new")
+    admin.card("Allocation").get_by_text("drawn by").click()
+    admin.card("Allocation").get_by_role("button", name="Undo").click()
+    expect(admin.dialog).to_contain_text("Today's stay")
+    admin.answer("Undo")
+    expect(admin.card("Allocation")).to_contain_text("(undone)")
+
     facility.request("PUT", "storage/users/colleague", {"role": "viewer"})
     link = facility.request("POST", "storage/tokens", {"owner": "colleague", "kind": "link"}).json()["link"]
     admin.expected, beside = "401", admin.page.context.new_page()
@@ -281,3 +292,20 @@ def test_a_cohort_is_randomised_blind_and_a_tab_stops_when_another_user_signs_in
     expect(beside.get_by_role("heading", level=1)).to_have_text("Board")
     admin.page.evaluate("location.hash = '#/cohorts'")
     expect(admin.page.get_by_text("colleague has signed in to this browser")).to_be_visible()
+
+
+def test_a_member_who_uploads_two_labs_file_is_taken_to_her_own_sessions(tab, facility):
+    for project, box in (("east", "Box 21"), ("west", "Box 22")):
+        facility.request("PUT", f"storage/projects/{project}", {"rigs": [box]})
+        profile = {"text": f'project = "{project}"\n{PROFILE}'}
+        facility.request("PUT", f"storage/profiles/{project}", profile)
+    facility.request("PUT", "storage/users/erin", {"roles": {"east": "technician"}})
+    tab.sign_in(facility.request("POST", "storage/tokens", {"owner": "erin", "kind": "link"}).json()["token"])
+    both = medpc_session("E1", trials(), box=21), medpc_session("W1", trials(count=3), box=22)
+    tab.expected = "status of 404"
+    tab.menu("Files")
+    tab.upload("Upload files", "both.txt", medpc_file(*both))
+    tab.said("It gave you 1 session.")
+    tab.arrive("Sessions")
+    expect(tab.row("E1")).to_have_count(1)
+    expect(tab.main).not_to_contain_text("W1")

@@ -10,7 +10,7 @@ import { complain, say } from "../ui/messages.js";
 import { scrolling } from "../ui/table.js";
 import { debounced, poll, warnOnLeaving } from "../ui/waiting.js";
 import { animalSuggestions, paradigmOptions, paradigms } from "./choices.js";
-import { LINE_TITLES, lineEditor } from "./sheet-line.js";
+import { DETAILS, lineEditor, lineTitles } from "./sheet-line.js";
 import { combined, inSameBox, repeatable } from "./sheet-sources.js";
 import { sessionAnswers } from "./whose.js";
 
@@ -46,10 +46,10 @@ export async function sheetEditor(saved) {
       remove: () => change(lines.toSpliced(at, 1), Math.min(at, lines.length - 2)),
     });
     editors = new Map(lines.map((line, at) => [line, lineEditor(line, at + 1, options, handlers(at))]));
-    const titles = LINE_TITLES.map((title) => h("th", { scope: "col" }, title));
+    const titles = lineTitles().map((title) => h("th", { scope: "col" }, title));
     const none = empty(
       `This day has no sheet yet. ${previous ? "Copy the last one, add" : "Add"} lines, or load a spreadsheet. `,
-      `Its columns are Box and Animal, and any of ${LINE_TITLES.slice(2, -2).join(", ")}.`,
+      `Its columns are Box and Animal, and any of ${DETAILS.join(", ")}.`,
     );
     const table = h("table", { class: "sheet" }, h("thead", h("tr", titles, h("td"))), [...editors.values()]);
     fill(rows, lines.length ? scrolling(table) : none);

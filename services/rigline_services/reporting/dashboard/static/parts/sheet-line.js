@@ -8,7 +8,9 @@ import { readFactors, writeFactors } from "./factors.js";
 import { sessionLink } from "./links.js";
 import { sessionAnswers } from "./whose.js";
 
-export const LINE_TITLES = ["Box", "Animal", "Protocol", "Paradigm", "Phase", "Minutes", "Factors", "State"];
+export const DETAILS = ["Protocol", "Paradigm", "Phase", "Minutes"];
+const namesProjects = () => user.projects.length > 1;
+export const lineTitles = () => ["Box", "Animal", ...(namesProjects() ? ["Project"] : []), ...DETAILS, "Factors", "State"];
 
 /** What has become of the line at this place in `sheet`. */
 export function stateBadge(sheet, at) {
@@ -37,8 +39,9 @@ export function lineEditor(line, number, paradigms, { changed, move, insert, rem
   const controls = {
     rig: words("Box", "rig", { list: "rigs" }),
     subject: words("Animal", "subject", { list: "animals" }),
+    ...(namesProjects() && { project: words("Project", "project") }),
     protocol: words("Protocol", "protocol", { class: "protocol" }),
-    paradigm: select([["", "From the profile"], ...paradigms], {
+    paradigm: select([["", "The profile's"], ...paradigms], {
       ...label("Paradigm"),
       value: line.paradigm,
       onchange: write("paradigm"),
@@ -57,10 +60,9 @@ export function lineEditor(line, number, paradigms, { changed, move, insert, rem
       oninput: write("factors", readFactors),
     }),
   };
-  const [state, asked] = [h("td"), h("td", { colspan: LINE_TITLES.length + 1 })];
+  const [state, asked] = [h("td"), h("td", { colspan: lineTitles().length + 1 })];
   const [showState, showAsked] = [state, asked].map(filler);
   const cells = Object.values(controls).map((control) => h("td", control));
-  if (user.projects.length > 1) cells[1].append(words("Project", "project", { placeholder: "Project" }));
   const sign = (glyph, title, work) =>
     button(glyph, work, { class: "small", title, "aria-label": `${title}: line ${number}` });
   const buttons = actions(
