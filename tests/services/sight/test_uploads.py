@@ -43,6 +43,8 @@ async def test_a_line_or_a_rig_comes_before_the_uploader(labs):
     assert [each["subject"] for each in uploaded["sessions"]] == ["A1"]
     assert "ask staff to move them" in uploaded["reason"]
     assert await ada.items("storage/files") == []
+    theirs = await ada.upload("only theirs", day(1, ("B3", 3, "pavca")))
+    assert (theirs["project"], theirs["sessions"]) == (None, [])
 
     # Her lab's own boxes are numbered as the room's are.
     await ada.upload("2", day(2, ("A4", 1, "pavca"), ("A1", 2, "pavca")))

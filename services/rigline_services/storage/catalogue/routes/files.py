@@ -109,8 +109,10 @@ async def upload_file(
                 while not (listed := await FILES.where(files.c.id == file_id).first(runtime.db)):
                     await wait_for(changed, 1)
             shown = await _with_sessions(runtime, listed)
-            # Why a session was not read can quote another lab's profile.
-            return shown if current_sight().sees(listed.project) else replace(shown, reason=_SHARED)
+            if current_sight().sees(listed.project):
+                return shown
+            # Its project can be another lab, and why a session was not read can quote that lab's profile.
+            return replace(shown, project=None, reason=_SHARED)
     response.status_code = 202
     return WaitingFile(file_id, name)
 

@@ -56,7 +56,7 @@ async function uploadAll(files, project) {
   for (const file of stored) if (await isForStaff(file)) hidden.push(file);
   if (hidden.length) {
     const own = counted(hidden.flatMap(({ sessions }) => sessions).length, "session");
-    say(`${said} Only staff see a file that also holds another project's sessions. It gave you ${own}.`);
+    say(`${said} It gave you ${own}. ${hidden[0].reason}`);
     return go("/sessions");
   }
   say(said);
