@@ -26,7 +26,7 @@ lint: install
 bench: install
 	$(BIN)/python -m benchmarks $(ONLY)
 
-# All 1,000 faults, or some: make faults ONLY="embedded --only kill"
+# All the faults, or some: make faults ONLY="embedded --only kill"
 faults: install
 	$(BIN)/python -m faults $(ONLY)
 
