@@ -1,7 +1,7 @@
 """Weighing beside a colleague, and pages that keep the facility's date, the focus, and trying."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -13,6 +13,8 @@ from tests.services.watched_room import RoomClock
 
 # These two zones are 25 hours apart, so they never share a date.
 FACILITY_ZONE, BROWSER_ZONE = "Pacific/Kiritimati", "Pacific/Pago_Pago"
+# No ration is due yet at this hour, so a part of one raises no concern.
+MORNING = datetime(2026, 3, 2, 9, tzinfo=ZoneInfo(FACILITY_ZONE))
 
 
 @pytest.fixture
@@ -21,20 +23,17 @@ def room(browser, tmp_path):
         "time_zone": ZoneInfo(FACILITY_ZONE),
         "tab_options": {"viewport": TABLET, "timezone_id": BROWSER_ZONE},
     }
-    with technician_at(browser, tmp_path, RoomClock(datetime.now(UTC)), "Box 1", **options) as parts:
+    with technician_at(browser, tmp_path, RoomClock(MORNING), "Box 1", **options) as parts:
         tab, facility, _ = parts
+        tab.page.clock.set_fixed_time(MORNING)
         facility.call("PUT", "storage/subjects", [{"name": f"M{n}"} for n in (1, 2, 3, 10)])
         yield tab, facility
-
-
-def today():
-    return datetime.now(ZoneInfo(FACILITY_ZONE)).date()
 
 
 def test_a_morning_at_the_balance_beside_a_colleague(room):
     tab, facility = room
     tab.visit("/weights", "Weights")
-    expect(tab.field("Day")).to_have_value(str(today()))
+    expect(tab.field("Day")).to_have_value("2026-03-02")
     tab.button("Life event").click()
     tab.dialog.get_by_label("All of them").check()
     tab.dialog.get_by_label("In a reward (ml or g)").fill("4")
@@ -61,7 +60,7 @@ def test_a_morning_at_the_balance_beside_a_colleague(room):
     tab.button("Save").click()
     tab.said("Saved 2 weighings.")
     saved = {e["subject"]: (e["date"], e["weight"], e["water"]) for e in facility.items("storage/weights")}
-    day = str(today())
+    day = "2026-03-02"
     assert saved == {
         "M1": (day, 24.5, 1.2),
         "M2": (day, 25.1, None),
@@ -74,8 +73,8 @@ def test_a_morning_at_the_balance_beside_a_colleague(room):
     expect(tab.row("M2")).to_contain_text("25.2")
     expect(tab.row("M2").get_by_role("button", name="Correct")).to_be_focused()
 
-    tab.page.clock.set_fixed_time(datetime.now(UTC) + timedelta(days=1))
-    expect(tab.field("Day")).to_have_value(str(today() + timedelta(days=1)))
+    tab.page.clock.set_fixed_time(MORNING + timedelta(days=1))
+    expect(tab.field("Day")).to_have_value("2026-03-03")
 
 
 def test_a_page_and_a_list_that_met_a_restart_come_up_by_themselves(room):

@@ -122,7 +122,7 @@ def test_two_replicas_behind_the_proxy_give_the_results_of_one_process(stack, fa
         assert "ok    name" in examined
         forged = next(file_records("room-1", "forged", b"from room-2's account"))
         asyncio.run(write(account(stack, "room-2"), topics.RECORDS, encode(forged)))
-        assert "lacks that gateway's signature" in facility.when("storage/set-aside", 1)[0]["reason"]
+        assert "room-1, but is not signed" in facility.when("storage/set-aside", 1)[0]["reason"]
 
     with embedded() as alone:
         alone.request("PUT", "storage/profiles/pavca", {"text": PROFILE})
