@@ -258,3 +258,11 @@ async def test_a_weighings_note_outlasts_what_a_blind_technician_adds_and_correc
         await tess.call("POST", f"storage/weights/{shown['id']}/correct", {"reason": "slip", "entry": right})
     [stored] = await storage.items("storage/weights")
     assert (shown["note"], stored["note"], stored["weight"]) == ("after [blind]", "after saline", 301)
+
+
+@pytest.mark.parametrize("database", [None])
+async def test_two_projects_cannot_claim_one_folder_by_spelling_it_in_another_case(storage):
+    await storage.call("PUT", "storage/projects/a", {"folders": ["Room 4"]})
+    refused = await storage.client.put("storage/projects/b", json={"folders": ["room 4"]})
+    assert refused.status_code == 409
+    assert refused.json()["detail"] == "The folder Room 4 belongs to another project."

@@ -118,5 +118,7 @@ def _check_settings(old: ProjectVersion, new: ProjectVersion, others: list[Proje
         raise RiglineError(f"The keyholder {name} is not a user with a role in {new.project}.")
     for place in (each for other in others for each in other.rigs if each in new.rigs):
         raise HTTPException(409, f"The rig {place} belongs to another project.")
-    for place in (each for other in others for each in other.folders if each in new.folders):
+    # A file's path is matched in any case, so two spellings are one folder.
+    claimed = {each.casefold() for each in new.folders if each not in old.folders}
+    for place in (each for other in others for each in other.folders if each.casefold() in claimed):
         raise HTTPException(409, f"The folder {place} belongs to another project.")
