@@ -10,6 +10,7 @@ from tests.services.facility import running
 from tests.services.sources import PROFILE, medpc_file, medpc_session, trials
 from tests.services.storage.test_access import token_of
 from tests.services.storage.test_revoking import call
+from tests.services.storage.test_welfare import happen
 
 GROUPS, DOSES = {"group": ["saline", "ketamine"]}, {"dose": ["vehicle", "strong"]}
 DATES = [str(date(2026, 3, day)) for day in (2, 4)]
@@ -157,3 +158,15 @@ async def test_sessions_that_come_as_files_get_their_lines_doses_and_keep_them(t
         seen = (await call(facility, blind, path="sessions/1")).raise_for_status().text
         assert "dose" in seen
         assert not [level for level in DOSES["dose"] if level in seen]
+
+
+async def test_a_draw_records_the_weight_without_the_implant_as_it_would_be_written(tmp_path):
+    async with storage(tmp_path) as facility:
+        animals = [{"name": f"R{n}", "cohorts": ["spring"]} for n in range(4)]
+        ids = (await facility.call("PUT", "storage/subjects", animals))["ids"]
+        await happen(facility, ids, "2026-02-20", kind="implant", grams=2.2)
+        entries = [{"subject_id": each, "date": "2026-02-25", "weight": 25.1} for each in ids]
+        await facility.call("POST", "storage/weights", entries)
+        design = {"cohort": "spring", "factors": GROUPS, "balance": ["weight"]}
+        made = await facility.call("POST", "storage/allocations", design)
+    assert [each["balanced_factors"] for each in made["draw"]["animals"]] == [{"weight": "22.9"}] * 4

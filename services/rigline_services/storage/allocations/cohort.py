@@ -11,6 +11,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from rigline.errors import RiglineError
 from rigline.sessions.names import box_name, name_key
 from rigline.tables.names import factor_name
+from rigline.welfare.baselines import body_weight
 from rigline_services.platform.database import rows_among
 from rigline_services.read_models.filters import in_cohort
 from rigline_services.read_models.welfare import load_lives
@@ -57,7 +58,7 @@ async def load_members(
         .order_by(*weighings.c["date", "id"])
     )
     entries = await rows_among(connection, scale, weighings.c.subject_id, ids)
-    weights = {animal: weight - (implant or 0) for animal, weight, implant in entries}
+    weights = {animal: body_weight(weight, implant) for animal, weight, implant in entries}
     baselines = {}
     for measure, values in request.baselines.items():
         if strays := [name for name in values if name_key(name) not in names]:
