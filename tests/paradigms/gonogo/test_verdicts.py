@@ -38,3 +38,15 @@ def test_a_session_with_no_verdict_among_others_is_refused_until_scoring_is_set(
     with pytest.raises(RiglineError, match=r"no response in M1 session 2.*Set scoring"):
         hit_rates(tmp_path, "hit")
     assert hit_rates(tmp_path, "hit", scoring="licks") == [1, 1]
+
+
+def test_a_profile_whose_response_no_session_logged_is_refused(tmp_path):
+    profile = '[events]\nvalve = "response"'
+    with pytest.raises(RiglineError, match="no response in any session"):
+        hit_rates(tmp_path, "", profile=profile)
+    assert hit_rates(tmp_path, "", profile=profile, scoring="licks") == [1, 1]
+
+
+def test_a_study_in_which_the_rig_denied_every_response_stands(tmp_path):
+    profile = '[events]\nvalve = "response"'
+    assert hit_rates(tmp_path, "miss", unanswered="no_response", profile=profile) == [0, 0]

@@ -7,7 +7,12 @@ from rigline.fitting import ModelFamily, intervals_extra
 from rigline.paradigms.contract import Paradigm, last_onset
 from rigline.paradigms.gonogo.measures import measure_sessions
 from rigline.paradigms.gonogo.models import MODELS, Licks, family
-from rigline.paradigms.gonogo.scoring import needed_events, require_one_scoring, score_events
+from rigline.paradigms.gonogo.scoring import (
+    needed_events,
+    require_one_scoring,
+    require_some_verdict,
+    score_events,
+)
 from rigline.paradigms.gonogo.settings import GoNoGoSettings
 from rigline.paradigms.gonogo.simulation import simulate_session
 from rigline.paradigms.gonogo.tables import FORMS, read_trials
@@ -55,6 +60,7 @@ class GoNoGo(Paradigm[GoNoGoSettings]):
 
     def check(self, study: Study[GoNoGoSettings]) -> None:
         require_one_scoring(study)
+        require_some_verdict(study)
 
     def classify(self, study: Study[GoNoGoSettings]) -> Tables:
         return classify_training(study)

@@ -21,6 +21,7 @@ Seconds = NDArray[np.float64]
 """One for each trial, from its onset. NaN where there is none."""
 
 _DURATION_TOLERANCE = 0.05
+_NO_VERDICTS = "There are licks in response windows, but the rig logged no verdict."
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,10 @@ def score_events(events: Events, settings: GoNoGoSettings) -> Tables:
     ends = np.append(onsets[1:], events.until + 1)[: len(onsets)]
     opens = np.minimum(onsets + round(settings.buffer * SECOND), ends)
     by_rig = settings.scoring == "rig" if settings.scoring else bool(RESPONSE_VERDICTS & set(trials.kinds))
+    closes = np.minimum(onsets + round(settings.stimulus_duration * SECOND), ends)
     if by_rig:
         latency = trials.first(RESPONSE_VERDICTS)
     else:
-        closes = np.minimum(onsets + round(settings.stimulus_duration * SECOND), ends)
         latency = (settings.buffer + Windows(opens, closes).first_latency(licks)).round(6)
         if settings.scoring is None:
             latency[~np.isnan(trials.first(NO_RESPONSE_VERDICTS))] = np.nan
@@ -91,10 +92,8 @@ def score_events(events: Events, settings: GoNoGoSettings) -> Tables:
         warnings += _contradictions(trials, unanswered, stimuli, settings)
         if not events.ongoing and not len(licks):
             warnings.append("There are no licks: check the sensor, and that the profile names them lick.")
-    elif not events.ongoing and not responded.any() and events.mask("reward").any():
-        warnings.append(
-            'The rig gave rewards but logged no response. If licks decide, set scoring = "licks".'
-        )
+    elif not events.ongoing and not responded.any():
+        warnings += _doubts_about_no_response(trials, Windows(opens, closes).count(licks))
     tables = {"trials": pl.DataFrame(columns, nan_to_null=True).head(finished)}
     if not events.ongoing:
         tables["licks"] = pl.Series("times", licks / SECOND).implode().to_frame()
@@ -118,6 +117,23 @@ def require_one_scoring(study: Study[GoNoGoSettings]) -> None:
         raise RiglineError(
             f"The rig logged no response in {which}, though there were licks, and it did log responses in "
             'other sessions. Set scoring to "rig" if its verdicts decide, or to "licks".'
+        )
+
+
+def require_some_verdict(study: Study[GoNoGoSettings]) -> None:
+    """Raise `RiglineError` if the rig decides, but logged no response in a whole study that has licks.
+
+    One such session may be the animal's doing. All of them suggest that the profile names the wrong event.
+    """
+    sessions = study.sessions
+    if study.is_excerpt or "scored_from" not in sessions or "warning" not in sessions:
+        return
+    in_doubt = sessions["warning"].str.contains(_NO_VERDICTS, literal=True).any()
+    if in_doubt and not study.tables["trials"]["response"].sum():
+        raise RiglineError(
+            "The rig logged no response in any session, though there were licks in response windows, so "
+            "every hit rate would be 0. Check which event the profile names response, hit or false_alarm, "
+            'or set scoring to "licks".'
         )
 
 
@@ -189,6 +205,16 @@ def _lick_measures(licks: Times, edges: Times, is_hit: NDArray[np.bool_]) -> dic
         "relative_rate_reward": relative[1],
         "relative_rate_iti": relative[2],
     }
+
+
+def _doubts_about_no_response(trials: _Trials, window_licks: NDArray[np.int64]) -> list[str]:
+    """What suggests that a rig which logged no response was not logging them."""
+    advice = 'If licks decide, set scoring = "licks".'
+    if window_licks.any() and np.isnan(trials.first(NO_RESPONSE_VERDICTS)).all():
+        return [f"{_NO_VERDICTS} {advice}"]
+    if trials.events.mask("reward").any():
+        return [f"The rig gave rewards but logged no response. {advice}"]
+    return []
 
 
 def _contradictions(
