@@ -10,9 +10,7 @@ from rigline.combined.merge import animals_with_classes
 from rigline.combined.plan import Step, StudyPlan
 from rigline.paradigms import PARADIGMS
 from rigline.paradigms.battery.paradigm import BatteryTest
-from rigline.report.apa import listing
-from rigline.report.circularity import CIRCULAR
-from rigline.report.on_request import shows_paper_tests
+from rigline.report.circularity import circular_caution
 from rigline.tables.names import plain
 
 
@@ -39,10 +37,7 @@ def circular_factors(
 
 def with_caution(result: Analysis, factors: Sequence[str]) -> Analysis:
     """Say in an analysis's report that its tests by these factors are circular, or were left out."""
-    names = listing(name.replace("_", " ") for name in factors)
-    caution = f"There is no test by {names}, as those classes were made from these same sessions."
-    if shows_paper_tests(result.study):
-        caution = f"The tests by {names} are circular. {CIRCULAR}"
+    caution = circular_caution(result.study, factors)
     return replace(result, study=replace(result.study, notices=[caution, *result.study.notices]))
 
 

@@ -65,17 +65,27 @@ def fair_to_compare(
     own = own_class_factors(study, labels)
     if not own:
         return study, []
-    names = apa.listing(name.replace("_", " ") for name in own)
     if shows_paper_tests(study):
-        return study, [f"The tests by {names} are circular. {CIRCULAR}"]
+        return study, [circular_caution(study, own)]
     others = study.sessions.join(defining, SESSION_KEYS, "anti")
     if 2 * others["subject"].n_unique() > len(study.subjects):
-        caution = f"The tests by {names} leave out the sessions from which those classes were made."
+        caution = f"The tests by {_names(own)} leave out the sessions from which those classes were made."
         return only_sessions(study, others), [caution]
     return without_own_classes(study, labels), [
-        f"There is no test by {names}, as those classes were made from these same sessions. Compare them on "
-        f"other days or another task, or see the circular tests with the extra “{PAPER_TESTS}”."
+        f"{circular_caution(study, own)} Compare them on other days or another task, or see the circular "
+        f"tests with the extra “{PAPER_TESTS}”."
     ]
+
+
+def circular_caution(study: Study[Any], factors: Sequence[str]) -> str:
+    """Say that tests by these classes were left out, or are circular if the paper's tests were asked for."""
+    if shows_paper_tests(study):
+        return f"The tests by {_names(factors)} are circular. {CIRCULAR}"
+    return f"There is no test by {_names(factors)}, as those classes were made from these same sessions."
+
+
+def _names(factors: Sequence[str]) -> str:
+    return apa.listing(name.replace("_", " ") for name in factors)
 
 
 def marked_circular(findings: Findings, title: str) -> Findings:
