@@ -1,12 +1,12 @@
 """MED-PC's labelled text: `Key: value` header lines, `A: 25.000` scalars, and arrays in indented rows."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from rigline.errors import InputError
+from rigline.readers.cell_numbers import read_number
 from rigline.readers.contract import FileRecording, Reader, opening_text
 from rigline.readers.limits import MAX_SESSIONS, field_text, file_text
 from rigline.readers.medpc.recording import MedPcRecording, read_headers
@@ -153,11 +153,7 @@ class _File:
 
 
 def _number(text: str) -> float | None:
-    try:
-        number = float(text.replace(",", "."))
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None
+    return read_number(text.replace(",", "."))
 
 
 def _labelled_lines(content: bytes) -> Iterator[tuple[str, bytes]]:
