@@ -10,6 +10,8 @@ from rigline.sessions.statements import Change, Record, Statement
 
 DEFAULT_PROJECT = "default"
 """The project of a recording for which nothing states one."""
+ANY_TASK = "operant"
+"""The paradigm of a recording whose profile names none."""
 
 RecordedEnding = Literal["finished", "closed", "unmarked", "aborted", "cut_off", "gap", "running"]
 """How a recording ends.
@@ -31,7 +33,7 @@ class Recording(Record, frozen=True, kw_only=True):
     """Its place in its file, from 0. A live recording has none."""
 
     project: str = DEFAULT_PROJECT
-    paradigm: str = "operant"
+    paradigm: str = ANY_TASK
     task: str | None = None
     """The name of its declared task. Each has its own days and studies, as a paradigm does."""
     program: str | None = None

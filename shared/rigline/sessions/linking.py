@@ -6,14 +6,13 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from rigline.events.statuses import COMPLETE
-from rigline.sessions.facts import DEFAULT_PROJECT
+from rigline.sessions.facts import ANY_TASK, DEFAULT_PROJECT
 from rigline.sessions.names import box_name, same_name
 from rigline.sessions.runs import Run, corrected, merged, own_status
 
 # A controller's Start Time is when the program was loaded, minutes before the first event, on its own clock.
 _SLACK = timedelta(minutes=10)
 _LIKE_LENGTH = 0.5
-_ANY_TASK = "operant"
 
 
 def link_live_and_files(runs: Sequence[Run], same: Callable[[Run, Run], bool]) -> list[Run]:
@@ -149,7 +148,7 @@ def same_in_box(live: Run, file: Run) -> bool:
 
 def _same_task(one: Run, other: Run) -> bool:
     """An animal can go straight from one task to another, so runs of two tasks must really overlap."""
-    return len({one.recording.paradigm, other.recording.paradigm} - {_ANY_TASK}) < 2
+    return len({one.recording.paradigm, other.recording.paradigm} - {ANY_TASK}) < 2
 
 
 def at_one_time(live: Run, file: Run, *, slack: bool) -> bool:

@@ -16,7 +16,7 @@ from rigline.profiles.claims import header_span, localize
 from rigline.profiles.tasks import DECLARED, task_name
 from rigline.readers.contract import FileRecording
 from rigline.readers.days import is_feeder
-from rigline.sessions.facts import RecordedEnding, Recording, recording_key
+from rigline.sessions.facts import ANY_TASK, RecordedEnding, Recording, recording_key
 from rigline.sessions.runs import SAMPLE_SIZE
 from rigline.sessions.statements import Change
 
@@ -30,7 +30,6 @@ _IRREGULAR = 10
 """Events of unknown meaning are taken for responses if they come at this many different intervals."""
 _FINE = 8
 _LOOKED_AT = 1_000
-_ANY_TASK = "operant"
 _RESTART_RESETS = ("progressive-ratio",)
 _TIMED_TESTS = ("open-field", "light-dark")
 
@@ -57,7 +56,7 @@ def summarize(
     named = profile.name_events(raw, profile.claims(header, source)) if named is None else named
     since_save = recording.seconds_since_save
     responded, sample = _responses(named, profile)
-    paradigm = paradigm or profile.paradigm or _ANY_TASK
+    paradigm = paradigm or profile.paradigm or ANY_TASK
     found = _from_header(recording, profile, source, position, gateway, paradigm)
     duration = profile.length(header, raw) if since_save is None else max(since_save, raw.until / SECOND)
     test_length = profile.task.get("duration")
@@ -75,7 +74,7 @@ def summarize(
         doubt=recording.sign_of_cut(profile),
         remarks=tuple(
             remark.rstrip(".")
-            for remark in profile.remarks(header, raw, rates=paradigm == _ANY_TASK)
+            for remark in profile.remarks(header, raw, rates=paradigm == ANY_TASK)
             + recording.remarks(profile)
         ),
     )
@@ -129,7 +128,7 @@ def _from_header(
         gateway=gateway,
         position=position,
         project=profile.project,
-        paradigm=paradigm or profile.paradigm or _ANY_TASK,
+        paradigm=paradigm or profile.paradigm or ANY_TASK,
         program=header.program,
         rig=header.rig,
         subject=claims.subject,
