@@ -63,7 +63,7 @@ def subject_facts(factors: Mapping[str, str], start: datetime) -> SubjectFacts:
 
 
 def _species(text: str) -> str | None:
-    if text.lower().endswith(tuple(f" {name}" for name in _SPECIES)):
+    if text.lower().endswith((" rat", " rats", " mouse", " mice")):
         return None  # A name such as "deer mouse" looks Latin, but is a common name of another species.
     latin = re.fullmatch(r"[A-Za-z]+ [a-z]+", text)
     return text.capitalize() if latin else _SPECIES.get(text.lower())
