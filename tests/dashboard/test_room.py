@@ -1,7 +1,7 @@
 """Weighing beside a colleague, and pages that keep the facility's date, the focus, and trying."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -25,7 +25,6 @@ def room(browser, tmp_path):
     }
     with technician_at(browser, tmp_path, RoomClock(MORNING), "Box 1", **options) as parts:
         tab, facility, _ = parts
-        tab.page.clock.set_fixed_time(MORNING)
         facility.call("PUT", "storage/subjects", [{"name": f"M{n}"} for n in (1, 2, 3, 10)])
         yield tab, facility
 
@@ -73,7 +72,7 @@ def test_a_morning_at_the_balance_beside_a_colleague(room):
     expect(tab.row("M2")).to_contain_text("25.2")
     expect(tab.row("M2").get_by_role("button", name="Correct")).to_be_focused()
 
-    tab.page.clock.set_fixed_time(MORNING + timedelta(days=1))
+    tab.page.clock.set_fixed_time(datetime.now(UTC) + timedelta(days=1))
     expect(tab.field("Day")).to_have_value("2026-03-03")
 
 

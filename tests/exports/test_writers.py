@@ -70,7 +70,8 @@ def test_a_study_from_a_table_is_exported_but_has_no_start_for_nwb(tmp_path):
         ({"species": "Mesocricetus auratus"}, "species", "Mesocricetus auratus"),
         ({"species": "deer mouse"}, "species", None),
         ({"species": "Wistar rats"}, "species", None),
-        ({"species": "deer mice"}, "species", None),
+        ({"species": "guinea pig"}, "species", None),
+        ({"sex": "Females"}, "sex", "F"),
     ],
 )
 def test_an_animals_facts_are_read_or_missing_but_never_guessed(factors, name, value):

@@ -45,9 +45,12 @@ def write_secrets(folder: Path, host: str, gateways: Sequence[str], now: datetim
 
     def add(path: Path, text: str, mode: int = 0o644) -> None:
         if not path.exists():
-            path.touch(mode)
-            path.chmod(mode)
-            path.write_text(text)
+            # A write that fails must leave no file, or the next run would keep it.
+            draft = path.with_name(f"{path.name}.part")
+            draft.touch(mode)
+            draft.chmod(mode)
+            draft.write_text(text)
+            draft.rename(path)
             written.append(path)
 
     try:

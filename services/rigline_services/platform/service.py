@@ -87,7 +87,7 @@ def sweep(runtime: Runtime, work: Callable[[Runtime], Awaitable[object]], *wake_
         with runtime.changes.listen(*wake_on) as changed:
             while True:
                 if not await work(runtime):
-                    # Loops that all woke together would hold up live trials, so their timers drift apart.
+                    # Loops that all woke together would hold up urgent work, so their timers drift apart.
                     await wait_for(changed, runtime.settings.sweep_seconds * random.uniform(0.7, 1))
 
     return loop

@@ -6,14 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
+from rigline.sessions.factors import level_key
 from rigline.tables.names import plain
 
 UNKNOWN_SEX = "U"
 UNKNOWN_AGE = "P0D/"
 """NWB's range with no upper bound: any age at all."""
 
-_SEXES = {"m": "M", "male": "M", "f": "F", "female": "F", "o": "O", "other": "O"}
+_SEXES = {"male": "M", "female": "F", "o": "O", "other": "O"}
 _SPECIES = {"rat": "Rattus norvegicus", "mouse": "Mus musculus"}
+_COMMON_NAME = r" (mouse|mice|(rat|pig|hamster|gerbil|vole|squirrel|shrew)s?)$"
 _BIRTH = ("dateofbirth", "dob", "birthdate", "born")
 _WEIGHT = ("weight", "weightg", "bodyweight", "bodyweightg")
 _PERIOD = r"P(?:\d+(?:\.\d+)?Y)?(?:\d+(?:\.\d+)?M)?(?:\d+(?:\.\d+)?W)?(?:\d+(?:\.\d+)?D)?(?<!P)"
@@ -52,7 +54,7 @@ def subject_facts(factors: Mapping[str, str], start: datetime) -> SubjectFacts:
     born = _birth(next((stated[name] for name in _BIRTH if name in stated), ""), start)
     return SubjectFacts(
         species=_species(stated.get("species", "")),
-        sex=_SEXES.get(stated.get("sex", "").lower()),
+        sex=_SEXES.get(level_key("sex", stated.get("sex", ""))),
         age=f"P{(start - born).days}D" if born else _age(stated.get("age", "")),
         date_of_birth=born,
         strain=stated.get("strain"),
@@ -63,7 +65,7 @@ def subject_facts(factors: Mapping[str, str], start: datetime) -> SubjectFacts:
 
 
 def _species(text: str) -> str | None:
-    if text.lower().endswith((" rat", " rats", " mouse", " mice")):
+    if re.search(_COMMON_NAME, text.lower()):
         return None  # A name such as "deer mouse" looks Latin, but is a common name of another species.
     latin = re.fullmatch(r"[A-Za-z]+ [a-z]+", text)
     return text.capitalize() if latin else _SPECIES.get(text.lower())

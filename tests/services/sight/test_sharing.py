@@ -266,3 +266,12 @@ async def test_two_projects_cannot_claim_one_folder_by_spelling_it_in_another_ca
     refused = await storage.client.put("storage/projects/b", json={"folders": ["room 4"]})
     assert refused.status_code == 409
     assert refused.json()["detail"] == "The folder Room 4 belongs to another project."
+
+
+@pytest.mark.parametrize("database", [None])
+async def test_two_projects_cannot_claim_one_rig_by_two_of_its_names(storage):
+    await storage.call("PUT", "storage/projects/a", {"rigs": ["Box 2", "room-1/3"]})
+    expected = {"2": 409, "room-1/box-02": 409, "Box 3": 409, "room-2/3": 204, "12": 204}
+    for rig, status in expected.items():
+        answer = await storage.client.put("storage/projects/b", json={"rigs": [rig]})
+        assert (rig, answer.status_code) == (rig, status)

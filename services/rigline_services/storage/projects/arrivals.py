@@ -78,10 +78,14 @@ def _by_line(recording: Recording, lines: Candidates) -> str | None:
     return only_project(line.project for line in likeliest(recording, lines.get(recording.key, ())))
 
 
+def names_rig(claim: str, gateway: str | None, rig: str) -> bool:
+    """Whether a project's claim, which is RIG or GATEWAY/RIG, names this rig."""
+    return box_name(claim.removeprefix(f"{gateway}/")) == box_name(rig)
+
+
 def _by_rig(recording: Recording, settings: Mapping[str, ProjectVersion]) -> str | None:
-    def is_its(stated: str) -> bool:
-        rig = stated.removeprefix(f"{recording.gateway}/")
-        return bool(recording.rig) and box_name(rig) == box_name(recording.rig or "")
+    def is_its(claim: str) -> bool:
+        return bool(recording.rig and names_rig(claim, recording.gateway, recording.rig))
 
     return only_project(project for project, row in settings.items() if any(map(is_its, row.rigs)))
 

@@ -24,6 +24,7 @@ from rigline_services.storage.accounts.revoking import ACCESS_CHANGED
 from rigline_services.storage.catalogue.rules import load_rules
 from rigline_services.storage.catalogue.sessions import WRITER
 from rigline_services.storage.ingest.log import UNREAD
+from rigline_services.storage.projects.arrivals import names_rig
 from rigline_services.storage.projects.names import refuse_lookalikes
 from rigline_services.storage.projects.versions import add_version, members_of, no_settings
 
@@ -116,9 +117,16 @@ def _check_settings(old: ProjectVersion, new: ProjectVersion, others: list[Proje
         )
     for name in sorted(set(new.keyholders) - set(old.keyholders) - set(new.members)):
         raise RiglineError(f"The keyholder {name} is not a user with a role in {new.project}.")
-    for place in (each for other in others for each in other.rigs if each in new.rigs):
-        raise HTTPException(409, f"The rig {place} belongs to another project.")
+    for place in (each for other in others for each in other.rigs):
+        if any(_share_a_rig(place, claim) for claim in new.rigs if claim not in old.rigs):
+            raise HTTPException(409, f"The rig {place} belongs to another project.")
     # A file's path is matched in any case, so two spellings are one folder.
     claimed = {each.casefold() for each in new.folders if each not in old.folders}
     for place in (each for other in others for each in other.folders if each.casefold() in claimed):
         raise HTTPException(409, f"The folder {place} belongs to another project.")
+
+
+def _share_a_rig(one: str, other: str) -> bool:
+    """Whether one rig fits both claims, as it does `Box 2` and `room-1/2`."""
+    places = (claim.rpartition("/") for claim in (one, other))
+    return any(names_rig(one, gateway, rig) and names_rig(other, gateway, rig) for gateway, _, rig in places)
