@@ -14,8 +14,10 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from rigline.bus import topics
 from rigline.bus.contract import BusError, Message
 from rigline.bus.kafka import KafkaBus
+from rigline.bus.kafka.accounts import admit_gateways
 from rigline.bus.kafka.link import Link
 from rigline.bus.settings import KafkaSettings
+from rigline.errors import RiglineError
 from rigline.events.wire import encode, file_records
 from rigline_services import SERVICES
 from tests.deploy.containers import PROJECT, Stack, compose_config, copy_deployment
@@ -232,6 +234,21 @@ async def test_a_gateway_s_account_cannot_read_the_facility_s_data(stack):
     for topic in (topics.TRIALS, topics.control("room-1"), topics.control("room-2")):
         with pytest.raises(BusError, match="TopicAuthorizationFailed"):
             await write(settings, topic)
+
+
+async def test_a_second_facility_on_the_broker_leaves_the_first_s_gateways_alone(stack):
+    second = KafkaSettings(
+        servers=f"{stack.addresses['kafka'][0]}:9092",
+        prefix="second.",
+        sasl_mechanism="PLAIN",
+        username="rigline",
+        password=stack.containers["storage"][0].variables["RIGLINE_KAFKA__PASSWORD"],
+        timeout=30,
+    )
+    await admit_gateways(second, {"annex": "a password"})
+    with pytest.raises(RiglineError, match="Another facility on this broker has the account gateway-room-1"):
+        await admit_gateways(second, {"room-1": "another password"})
+    await read(account(stack, "room-1"), topics.control("room-1"))  # Raises if it is locked out.
 
 
 async def test_the_listener_wants_a_password_and_a_removed_gateway_loses_its_own(stack):

@@ -15,6 +15,7 @@ from rigline.bus import topics
 from rigline.bus.kafka.admin import ensure_topic
 from rigline.bus.kafka.link import Link
 from rigline.bus.settings import KafkaSettings
+from rigline.errors import RiglineError
 
 # The numbers of Kafka's protocol.
 _ANY, _TOPIC, _GROUP, _LITERAL, _READ, _WRITE, _ALLOW, _SCRAM_SHA_512 = 1, 2, 3, 3, 3, 4, 3, 2
@@ -76,9 +77,9 @@ def account_of(gateway: str) -> str:
 
 
 async def admit_gateways(settings: KafkaSettings, passwords: Mapping[str, str]) -> None:
-    """Give these gateways their topics, accounts and rights, and remove those of any other gateway.
+    """Give these gateways their topics, accounts and rights, and remove those of the facility's others.
 
-    `passwords` is by gateway name.
+    `passwords` is by gateway name. A facility with another prefix on the same broker keeps its own.
     """
     link = Link(settings)
     try:
@@ -99,8 +100,17 @@ async def _admit(link: Link, passwords: Mapping[str, str]) -> None:
     admin = link.create(AIOKafkaAdminClient)
     await admin.start()
     send = admin._send_request
-    held = _gateway_rules(await send(DescribeAclsRequest(_ANY, None, _ANY, None, None, _ANY, _ANY)))
-    wanted = {rule for name in passwords for rule in _rules_of(name, link.settings.prefix)}
+    rules = _gateway_rules(await send(DescribeAclsRequest(_ANY, None, _ANY, None, None, _ANY, _ANY)))
+    prefix = link.settings.prefix
+    ours = (prefix + topics.RECORDS, prefix + topics.control(""))
+    held = {rule for rule in rules if rule.resource.startswith(ours)}
+    wanted = {rule for name in passwords for rule in _rules_of(name, prefix)}
+    others = {rule.principal for rule in rules - held}
+    for principal in sorted(others & {rule.principal for rule in wanted}):
+        raise RiglineError(
+            f"Another facility on this broker has the account {principal.removeprefix('User:')}, and would "
+            "be locked out of it. Give this facility's gateway another name."
+        )
     for name, password in passwords.items():
         _check(row[1:3] for row in (await send(_SetPassword(account_of(name), password))).results)
     for rule in wanted - held:
@@ -108,7 +118,7 @@ async def _admit(link: Link, passwords: Mapping[str, str]) -> None:
     for rule in held - wanted:
         _check(row[:2] for row in (await send(DeleteAclsRequest(*rule))).filter_responses)
     # These have no rights left, so it does no harm if one's password has gone already.
-    for principal in {rule.principal for rule in held} - {rule.principal for rule in wanted}:
+    for principal in {rule.principal for rule in held} - {rule.principal for rule in wanted} - others:
         await send(_SetPassword(principal.removeprefix("User:"), None))
 
 
