@@ -110,6 +110,13 @@ def _blinding(row: ProjectVersion, known: list[_Level]) -> Blinding:
     return Blinding(row.id, row.project, tuple(factors), row.secret or "", widened, levels, names)
 
 
+async def load_projects_of_names(connection: AsyncConnection, names: Collection[str]) -> dict[str, str]:
+    """Return the project of each animal's name that only one project has."""
+    only = select(subjects.c.name, func.min(subjects.c.project)).group_by(subjects.c.name)
+    rows = await rows_among(connection, only.having(func.count() == 1), subjects.c.name, names)
+    return {row[0]: row[1] for row in rows}
+
+
 async def load_owners(
     connection: AsyncConnection, things: Collection[tuple[str, int]]
 ) -> dict[tuple[str, int], str | None]:

@@ -256,6 +256,17 @@ async def test_a_session_that_never_came(tmp_path, database, clock):
         await opened(facility)
 
 
+async def test_each_project_is_told_of_its_own_sessions_that_never_came(tmp_path, clock):
+    async with running(tmp_path, None, clock, **WATCHING) as facility:
+        await facility.call("PUT", "storage/subjects", [{"name": "Z1", "project": "b"}])
+        lines = [{"rig": "1", "subject": f"R{n}", "project": "a"} for n in range(12)]
+        lines.append({"rig": "2", "subject": "Z1"})
+        await facility.call("PUT", "storage/run-sheets/2026-03-01", {"lines": lines})
+        clock.advance(hours=6)
+        alerts = await facility.when("measures/alerts", 12)
+        assert sorted((a["project"], a["cases"]) for a in alerts) == [("a", 1)] * 10 + [("a", 2), ("b", 1)]
+
+
 async def test_records_that_were_set_aside(facility):
     opening, *_ = live_records(named(trials()))
     await facility.send([opening, msgspec.structs.replace(opening, rig="other"), b"\x09 not ours"])

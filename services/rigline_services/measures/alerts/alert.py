@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
@@ -85,19 +85,19 @@ def first_recent_day(runtime: Runtime) -> date:
 
 
 def capped(grouped: Iterable[tuple[str, Alert]], most: int, see: str) -> list[Alert]:
-    """Return the first `most` alerts of each group and rule, and one that stands for the rest.
+    """Return the first `most` alerts of each group, rule and project, and one that stands for the rest.
 
     That one tells the reader to look at `see`.
     """
-    groups: dict[tuple[str, str], list[Alert]] = defaultdict(list)
+    groups: dict[tuple[str, str, str | None], list[Alert]] = defaultdict(list)
     for group, alert in grouped:
-        groups[group, alert.rule].append(alert)
+        groups[group, alert.rule, alert.project].append(alert)
     kept = []
-    for (group, rule), members in groups.items():
+    for (group, rule, project), members in groups.items():
         kept += members[:most]
         if rest := members[most:]:
             worst = min(rest, key=lambda each: each.severity != "critical")
             text = f"There are {len(rest):,} more, such as: {worst.text} See {see}."
             summary = Suspicion(rule, "more", worst.severity, text, {"first": [a.title for a in rest[:20]]})
-            kept.append(replace(alert_of(summary, group, group), cases=len(rest)))
+            kept.append(alert_of(summary, group, group, project, cases=len(rest), project=project))
     return kept

@@ -1,7 +1,7 @@
 """Alerts for the run sheet's sessions that never came."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from itertools import chain
 
@@ -10,6 +10,7 @@ from rigline.sessions.names import name_key
 from rigline_services.measures.alerts.alert import Alert, alert_of, capped, first_recent_day, rig_title
 from rigline_services.platform.context import Runtime
 from rigline_services.read_models.gateways import load_gateways
+from rigline_services.read_models.projects import load_projects_of_names
 from rigline_services.read_models.run_sheets import Rigs, days_with_sheets
 from rigline_services.read_models.sheet_days import SheetDay, load_sheet_day
 
@@ -27,11 +28,12 @@ async def missing_sessions(runtime: Runtime) -> list[Alert]:
         for day in await days_with_sheets(connection, first_recent_day(runtime), last):
             sheet = await load_sheet_day(connection, day, rigs, runtime.settings.time_zone)
             severity: Severity = "warning" if day == now.date() else "critical"
-            alerts += [(f"Run sheet of {day}", alert) for alert in _not_run(sheet, severity)]
+            owners = await load_projects_of_names(connection, {each.line.subject for each in sheet.saved})
+            alerts += [(f"Run sheet of {day}", alert) for alert in _not_run(sheet, severity, owners)]
     return capped(alerts, _LISTED_A_DAY, "the run sheet")
 
 
-def _not_run(sheet: SheetDay, severity: Severity) -> Iterator[Alert]:
+def _not_run(sheet: SheetDay, severity: Severity, owners: Mapping[str, str]) -> Iterator[Alert]:
     """An animal that ran anywhere that day has had its turn, though it may not have used its line."""
     day, placed = sheet.date, {start.session_id for start in sheet.used if start}
     spare = {each.session_id: each for each in sheet.starts if each.subject and each.session_id not in placed}
@@ -46,5 +48,6 @@ def _not_run(sheet: SheetDay, severity: Severity) -> Iterator[Alert]:
             text = f"{line.subject} may not have been run on {day}, or its file may not have been saved."
             absent = Suspicion(NEVER_CAME, "", severity, text, {"protocol": line.protocol})
             where = f"{rig_title(line.rig)}, {line.subject}, {day}"
-            about = line.model_dump(include={"gateway", "rig", "subject", "project"})
+            about = line.model_dump(include={"gateway", "rig", "subject"})
+            about["project"] = line.project or owners.get(line.subject)
             yield alert_of(absent, where, day, *filter(None, animal), left, **about)

@@ -9,7 +9,8 @@ from rigline_services.measures.alerts.alert import Alert
 from rigline_services.read_models.projects import load_owners
 from rigline_services.sight import Sight, only_project
 
-_MOST_LISTED = 200
+MOST_LISTED = 200
+"""How many sessions an alert lists."""
 
 
 async def with_projects(connection: AsyncConnection, found: Sequence[Alert]) -> list[Alert]:
@@ -26,7 +27,7 @@ def _about(alert: Alert) -> list[tuple[str, int]]:
     listed = alert.evidence.get("sessions")
     sessions = [alert.session_id, *(listed if isinstance(listed, list) else ())]
     # An alert that lists only the first of its sessions may also be about other projects'.
-    if isinstance(listed, list) and len(listed) >= _MOST_LISTED:
+    if isinstance(listed, list) and len(listed) >= MOST_LISTED:
         return []
     named = [("animal", alert.subject_id), ("file", alert.evidence.get("file_id"))]
     return [(kind, n) for kind, n in (*named, *(("session", n) for n in sessions)) if isinstance(n, int)]

@@ -18,6 +18,7 @@ from rigline_services.measures.alerts.alert import (
     rig_title,
     session_alert,
 )
+from rigline_services.measures.alerts.owners import MOST_LISTED
 from rigline_services.measures.alerts.sensors import by_box
 from rigline_services.measures.alerts.suspicions import SUSPECT_IDS, load_suspicions
 from rigline_services.platform.context import Runtime
@@ -71,7 +72,7 @@ def _backlog(runtime: Runtime, sessions: Sequence[LateSession]) -> Iterator[Aler
             by_day[came].append(session.id)
     for day, ids in by_day.items():
         text = f"A sensor may have been faulty in {counted(len(ids), 'old or undated session')}."
-        suspicion = Suspicion("suspect imports", "", "warning", text, {"sessions": ids[:200]})
+        suspicion = Suspicion("suspect imports", "", "warning", text, {"sessions": ids[:MOST_LISTED]})
         yield alert_of(suspicion, f"Files of {day}", day, cases=len(ids))
 
 
