@@ -27,6 +27,7 @@ class Line:
     protocol: str | None
     project: str | None
     factors: dict[str, str]
+    skipped: bool
 
 
 Candidates = Mapping[str, Sequence[Line]]
@@ -54,9 +55,13 @@ async def load_candidates(
 
 
 def likeliest(recording: Recording, lines: Sequence[Line]) -> Sequence[Line]:
-    """Two labs can have one rat's name in a Box 1. The room and then the protocol tell their lines apart."""
+    """Narrow a recording's lines by room, then by protocol, and then to those that are not skipped.
+
+    Two labs can have one rat's name in a Box 1, and a line can be skipped in favour of another.
+    """
     if recording.live:  # A file can come by any gateway.
         lines = [line for line in lines if line.gateway in (None, recording.gateway)]
     lines = [line for line in lines if line.gateway == recording.gateway] or lines
     program = (recording.program or "").casefold()
-    return [line for line in lines if line.protocol and line.protocol.casefold() == program] or lines
+    lines = [line for line in lines if line.protocol and line.protocol.casefold() == program] or lines
+    return [line for line in lines if not line.skipped] or lines
