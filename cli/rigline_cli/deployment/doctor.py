@@ -169,7 +169,8 @@ async def _devices(config: Config) -> list[Finding]:
 
 
 def _inbox(rig: InboxSettings) -> Finding:
-    if rig.folder.is_dir() and os.access(rig.folder, os.R_OK | os.X_OK):
+    folder = rig.folder.expanduser()
+    if folder.is_dir() and os.access(folder, os.R_OK | os.X_OK):
         return Finding("devices", "ok", f"{rig.name}: {rig.folder} can be read")
     advice = "Create or mount the folder, and let this user read it."
     return Finding("devices", "FAIL", f"{rig.name}: {rig.folder} cannot be read", advice)
