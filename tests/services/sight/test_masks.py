@@ -9,7 +9,7 @@ from rigline.events.values import Print, Values
 from rigline.profiles import Profile
 from rigline_services.jobs.blinded import masked_events
 from rigline_services.sight import Blinding, Mask
-from rigline_services.storage.projects.settings import check_maskable
+from rigline_services.storage.projects.maskable import check_maskable
 from tests.services.sources import named, trials
 
 LEVELS = [("drug", "Cocaine"), ("drug", "veh"), ("sex", "male"), ("sex", "female"), ("dose", "10")]

@@ -275,3 +275,32 @@ async def test_two_projects_cannot_claim_one_rig_by_two_of_its_names(storage):
     for rig, status in expected.items():
         answer = await storage.client.put("storage/projects/b", json={"rigs": [rig]})
         assert (rig, answer.status_code) == (rig, status)
+
+
+@pytest.mark.parametrize("database", [None])
+async def test_a_profile_for_the_whole_facility_cannot_read_a_blinded_factor(storage):
+    reads_dose = PROFILE + '[variables]\ndose = "D"\n'
+    await storage.save_profile("shared", reads_dose)
+    blinding = await storage.client.put("storage/projects/a", json={"blind": ["dose"]})
+    await storage.call("DELETE", "storage/profiles/shared")
+    await storage.call("PUT", "storage/projects/a", {"blind": ["dose"]})
+    saving = await storage.client.put("storage/profiles/shared", json={"text": reads_dose})
+    for answer in (blinding, saving):
+        assert (answer.status_code, "reads dose" in answer.json()["detail"]) == (422, True)
+    await storage.save_profile("theirs", f'project = "b"\n{reads_dose}')
+
+    (folder := storage.runtime.settings.data / "profiles").mkdir(exist_ok=True)
+    (folder / "dropped.toml").write_text(reads_dose)
+    saved = await storage.when("storage/profiles", lambda found: "dropped" in {p["name"] for p in found})
+    assert ["reads dose" in p["problem"] for p in saved if p["name"] == "dropped"] == [True]
+
+
+@pytest.mark.parametrize("database", [None])
+async def test_a_file_takes_the_factors_of_the_line_that_was_not_skipped(storage):
+    await storage.save_profile("shared", PROFILE)
+    lines = [{"rig": "Box 1", "subject": "R1", "factors": {"dose": dose}} for dose in ("1", "3")]
+    await storage.call("PUT", SHEET, {"lines": lines})
+    await storage.call("POST", f"{SHEET}/turns", {"action": "skip", "rig": "Box 1", "subject": "R1"})
+    await storage.upload("day", day(1))
+    [session] = await storage.when("storage/sessions", 1)
+    assert session["factors"] == {"dose": "3"}

@@ -19,9 +19,11 @@ from rigline_services.platform.audit import audit_projects, audited
 from rigline_services.platform.context import Runtime
 from rigline_services.platform.database import insert_one
 from rigline_services.platform.rows import select_as
+from rigline_services.read_models.projects import present_settings
 from rigline_services.schema.storage.people import profiles
 from rigline_services.sight import sees_everything
 from rigline_services.storage.catalogue.sessions import WRITER
+from rigline_services.storage.projects.maskable import check_keeps_blind
 from rigline_services.storage.projects.names import refuse_lookalikes
 
 log = logging.getLogger(__name__)
@@ -144,7 +146,7 @@ async def import_profiles(runtime: Runtime) -> None:
             await save_profile(runtime, _FOLDER, name, None)
     for path in paths:
         text, problem = await asyncio.to_thread(_read, path)
-        problem = problem or await _mistyped_project(runtime, path, text)
+        problem = problem or await _clash_with_projects(runtime, path, text)
         if problem:
             log.warning("%s", problem)
         if last_imported.get(path.stem) != (text, problem):
@@ -154,10 +156,12 @@ async def import_profiles(runtime: Runtime) -> None:
             await asyncio.to_thread(record.write_text, "\n".join(sorted(names)), "utf-8", "replace")
 
 
-async def _mistyped_project(runtime: Runtime, path: Path, text: str) -> str | None:
+async def _clash_with_projects(runtime: Runtime, path: Path, text: str) -> str | None:
     try:
         async with runtime.db.read() as connection:
-            await refuse_lookalikes(connection, [parse_profile(text, path.stem).project])
+            profile = parse_profile(text, path.stem)
+            await refuse_lookalikes(connection, [profile.project])
+            check_keeps_blind(profile, (await present_settings(connection)).values())
     except RiglineError as error:
         return f"{path.name}, project: {error}"
     return None

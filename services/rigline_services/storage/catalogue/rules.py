@@ -10,7 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from rigline.errors import RiglineError
 from rigline.events.header import Header
 from rigline.fingerprint import fingerprint
-from rigline.profiles import match_profile
+from rigline.profiles import Profile, match_profile
 from rigline.readers import READERS
 from rigline.sessions.incremental import VERSION
 from rigline.sessions.placements import NOT_PLACED, Placement
@@ -56,11 +56,7 @@ class Rules:
             )
         fitting = [v for v in self.profiles if paradigm in (None, v.profile.paradigm)]
         if project := placement.arrived_for:
-            shared = [
-                v
-                for v in fitting
-                if "project" not in v.profile.model_fields_set and v.id not in self.confined
-            ]
+            shared = [v for v in fitting if names_no_project(v.profile) and v.id not in self.confined]
             return _narrowest([v for v in fitting if v.profile.project == project], header) or _narrowest(
                 shared, header
             )
@@ -79,6 +75,11 @@ class Rules:
         return _narrowest(
             [v for v in fitting if not is_disputed or v.profile.project == placement.read_for], header
         )
+
+
+def names_no_project(profile: Profile) -> bool:
+    """Whether a profile is for the whole facility, so that it may read any project's recordings."""
+    return "project" not in profile.model_fields_set
 
 
 def _may_take(confined: ProfileVersion, read_for: str | None) -> bool:

@@ -1,6 +1,5 @@
 """Changing a project's settings. Blinding and unblinding are such changes, and each is one audited act."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import HTTPException
@@ -8,7 +7,6 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from sqlalchemy import select
 
 from rigline.errors import RiglineError
-from rigline.profiles import Profile
 from rigline.tables.names import factor_name
 from rigline.web import Role
 from rigline_services.platform.access import Caller
@@ -25,6 +23,7 @@ from rigline_services.storage.catalogue.rules import load_rules
 from rigline_services.storage.catalogue.sessions import WRITER
 from rigline_services.storage.ingest.log import UNREAD
 from rigline_services.storage.projects.arrivals import names_rig
+from rigline_services.storage.projects.maskable import check_keeps_blind
 from rigline_services.storage.projects.names import refuse_lookalikes
 from rigline_services.storage.projects.versions import add_version, members_of, no_settings
 
@@ -72,8 +71,7 @@ async def change_project(runtime: Runtime, caller: Caller, project: str, change:
         await add_version(connection, old, new, caller.name, runtime.now())
         if added:
             for version in (await load_rules(connection, runtime.settings.time_zone.key)).profiles:
-                if version.profile.project == project:
-                    check_maskable(version.profile, new.blind)
+                check_keeps_blind(version.profile, [new])
         if (new.rigs, new.folders) != (old.rigs, old.folders):
             unread = streams.c.id.in_(select(files.c.id).where(files.c.status != "read"))
             await connection.execute(
@@ -81,21 +79,6 @@ async def change_project(runtime: Runtime, caller: Caller, project: str, change:
             )
     runtime.changes.announce("streams")
     runtime.changes.announce(ACCESS_CHANGED)
-
-
-def check_maskable(profile: Profile, blind: Sequence[str]) -> None:
-    """Refuse a profile that reads a blinded factor from the rig's values, as those enter the measures."""
-    read = [("[variables]", name, value) for name, value in profile.variables.items()]
-    columns = profile.task.get("columns")
-    for name, column in columns.items() if isinstance(columns, dict) else ():
-        if isinstance(column, dict):
-            read += [("[task.columns]", name, column[key]) for key in ("value", "latest") if key in column]
-    for section, name, value in read:
-        if {factor_name(name), factor_name(str(value))} & set(blind):
-            raise RiglineError(
-                f"The profile {profile.name} reads {name} under {section}, so its levels would show in the "
-                "measures. Take it out of there, and state it for each animal or on the run sheet."
-            )
 
 
 def _check_allowed(caller: Caller, old: ProjectVersion, new: ProjectVersion) -> None:

@@ -24,7 +24,7 @@ from rigline_services.storage.catalogue.profiles import (
     check_profile,
     save_profile,
 )
-from rigline_services.storage.projects.settings import check_maskable
+from rigline_services.storage.projects.maskable import check_keeps_blind
 
 router = APIRouter(prefix="/profiles")
 
@@ -105,10 +105,8 @@ async def _checked(runtime: Runtime, name: str, text: str) -> str:
     own = only_project(current_sight().projects or ())
     if own and "project" not in parse_toml(text, name):
         text = f"project = {json.dumps(own, ensure_ascii=False)}\n" + text.removeprefix("\ufeff")
-    profile = parse_profile(text, name)
-    settings = (await present_settings(runtime.db)).get(profile.project)
-    if settings and current_sight().sees(profile.project):
-        check_maskable(profile, settings.blind)
+    seen = [row for row in (await present_settings(runtime.db)).values() if current_sight().sees(row.project)]
+    check_keeps_blind(parse_profile(text, name), seen)
     return text
 
 
