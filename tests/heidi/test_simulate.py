@@ -49,6 +49,16 @@ def test_ways_to_write_a_trial(text, cues, outcome):
     assert trials(text) == [(cues, outcome)]
 
 
+@pytest.mark.parametrize("text", ["20xA+", "20 xA+", "20x(A)+", "20 x A+", "20×A+"])
+def test_an_x_after_a_count_means_times(text):
+    assert trials(text) == [(("A",), "US")] * 20
+
+
+@pytest.mark.parametrize(("text", "cues"), [("2x+", ("x",)), ("2 x&A+", ("x", "A")), ("2XA+", ("X", "A"))])
+def test_a_cue_may_still_be_called_x(text, cues):
+    assert trials(text) == [(cues, "US")] * 2
+
+
 def test_phases_are_named_or_numbered():
     design = parse_design("# a comment\r\ntraining: A+\r\n\r\nA-; test: A?")
     assert [kind.phase for kind in design.types] == ["training", "phase 2", "test"]

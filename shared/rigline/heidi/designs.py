@@ -15,7 +15,7 @@ DEFAULT_OUTCOME = "US"
 
 _NAME = r"\([^()]{1,40}\)|CS\d*|[A-Z][a-z0-9_]{0,39}|[a-z][a-z0-9_]{0,39}"
 _TRIAL = re.compile(
-    rf"(?:(?P<count>\d{{1,9}})\s*(?:[x×*]\s+|[×*])?)?(?P<cues>(?:(?>{_NAME})[\s&]*)+)"
+    rf"(?:(?P<count>\d{{1,9}})\s*(?:[x×*]\s+|[×*]|x(?=[A-Z(]))?)?(?P<cues>(?:(?>{_NAME})[\s&]*)+)"
     r"(?:(?P<mark>[-+?−–])|-?>\s*(?P<outcome>\([^()]{1,40}\)|\w{1,40}))"
 )
 _HELP = "Write trials as in 20 A+ (reinforced), 20 AB- (not), 20 L>Pellet (a named outcome) or A? (a probe)"
