@@ -1,6 +1,7 @@
 """The compiled density and leave-one-out, against the model written out with dense matrices."""
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy import stats
 from scipy.optimize import approx_fprime
@@ -16,6 +17,16 @@ from tests.hurdle.rates import simulated_rates
 def model(request):
     layout = lay_out(simulated_rates(animals=4, repeats=2, slope_sd=0.5), ["response", "lever"])
     return Model(layout, parse_structure(layout, request.param))
+
+
+@pytest.mark.parametrize(
+    ("levels", "labels"), [([False, True], ["false", "true"]), ([1e-5, 0.5], ["0.00001", "0.5"])]
+)
+def test_a_factor_need_not_be_text(levels, labels):
+    rates = pl.DataFrame({"subject": list("aabbcc"), "drug": levels[::-1] * 3, "rate": range(1, 7)})
+    layout = lay_out(rates, ["drug"])
+    assert layout.levels == {"drug": labels}
+    assert layout.cell_means.tolist() == [4, 3]
 
 
 def correlations(unbounded, size):

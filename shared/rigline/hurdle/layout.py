@@ -129,7 +129,7 @@ def lay_out(rates: pl.DataFrame, factors: Sequence[str]) -> HurdleDesign:
     rate = rates["rate"].cast(pl.Float64).to_numpy()
     if not (np.isfinite(rate) & (rate >= 0)).all():
         raise CannotModel("Every rate must be a number, and none below zero.")
-    levels = {factor: [str(level) for level in ordered_levels(rates[factor])] for factor in factors}
+    levels = {factor: _labels(rates[factor]) for factor in factors}
     if (cells := prod(map(len, levels.values()))) > MAX_CELLS:
         sizes = " × ".join(f"{len(each)} of {factor}" for factor, each in levels.items())
         raise CannotModel(
@@ -139,10 +139,15 @@ def lay_out(rates: pl.DataFrame, factors: Sequence[str]) -> HurdleDesign:
     cell = np.zeros(len(rates), dtype=np.intp)
     for factor, labels in levels.items():
         cell = cell * len(labels) + _codes(rates[factor], labels)
-    subjects = [str(name) for name in ordered_levels(rates["subject"])]
+    subjects = _labels(rates["subject"])
     layout = HurdleDesign(levels, subjects, rate, _codes(rates["subject"], subjects), cell)
     _check_spread(layout)
     return layout
+
+
+def _labels(column: pl.Series) -> list[str]:
+    """A column's levels as Polars spells them, which for `true` or `0.00001` is not as Python does."""
+    return pl.Series(ordered_levels(column), dtype=column.dtype).cast(pl.String).to_list()
 
 
 def _codes(column: pl.Series, labels: list[str]) -> Indices:
