@@ -174,6 +174,26 @@ def test_a_pilots_own_effect_loses_its_sampling_error(tmp_path):
     assert second - first == pytest.approx(beyond_noise(values[1::2], values[::2]))
 
 
+def test_a_pilot_with_missing_days_loses_the_noise_of_the_values_it_has(tmp_path):
+    # The two days are uncorrelated, so each mean has the error of its own values.
+    first, second = np.tile([3.0, 3, -3, -3], 6), np.array([3.0, -3, 3, -3] * 3 + [np.nan] * 12)
+    before, after = planned(pilot(tmp_path, 50 + np.c_[first, second + 2]), "session").means.ravel()
+    error = first.var(ddof=1) / 24 + np.nanvar(second, ddof=1) / 12
+    assert after - before == pytest.approx(np.sqrt(2**2 - error), rel=0.02)
+
+
+def test_the_paragraph_quotes_the_peak_of_an_inverted_u(tmp_path):
+    groups = np.arange(12) % 2
+    noise = (VALUES[:, :3] - 50) / 1000
+    seen = power(pilot(tmp_path, 50 + noise + [0, 30, 2]), "session", "6", runs=100).paragraph
+    assert "largest contrast is a difference of 30 (" in seen
+    assert "between session 1 and session 2." in seen
+    values = 50 + noise + np.outer(groups, [2, 30, -10])
+    seen = power(pilot(tmp_path, values, groups), "group:session", "6", runs=100).paragraph
+    assert "largest contrast is a difference of 40 (" in seen
+    assert "between group g0 and group g1 in the change from session 2 to session 3" in seen
+
+
 def test_the_paragraph_says_what_a_committee_asks(tmp_path):
     values = VALUES[:, :2] + np.outer(np.arange(12) % 2, [0, 30])
     analysis, change = pilot(tmp_path, values, np.arange(12) % 2), values[:, 1] - values[:, 0]

@@ -13,7 +13,7 @@ from rigline.power.pilot import Pilot
 from rigline.power.request import PowerRequest
 from rigline.stats.contrasts import effect_contrasts
 from rigline.stats.covariance import Patterns, fit_means
-from rigline.stats.layout import CellMatrix, Factors, Floats, cell_positions, count_cells
+from rigline.stats.layout import Factors, Floats, cell_positions, count_cells
 
 MOST_CELLS = 120
 MOST_GROUPS = 16
@@ -74,7 +74,7 @@ def population_of(pilot: Pilot, request: PowerRequest) -> Population:
     elif pilot.added:
         raise RiglineError(f"The pilot has no factor {pilot.added[0]!r}, so state the effect's size.")
     else:
-        means = means - own * (1 - _share_beyond_noise(own, rows, columns, covariance, layout))
+        means = means - own * (1 - _share_beyond_noise(own, rows, columns, covariance, model))
     variances, axes = np.linalg.eigh(_shrunk(covariance, layout.within, columns, df))
     days = cell_positions(layout.within)[[name in pilot.by_session for name in layout.within]]
     return Population(
@@ -97,15 +97,18 @@ def population_of(pilot: Pilot, request: PowerRequest) -> Population:
 
 
 def _share_beyond_noise(
-    effect: Floats, rows: Floats, columns: Floats, covariance: Floats, layout: CellMatrix
+    effect: Floats, rows: Floats, columns: Floats, covariance: Floats, model: stats.RepeatedModel
 ) -> float:
     """The factor that leaves of a pilot's effect what sampling error does not account for.
 
     Noise adds its variance to the effect's sum of squares, which would overstate power. In a balanced pilot,
     taking that away scales the effect by sqrt(1 - 1/F).
     """
-    errors = np.trace(columns @ covariance @ columns.T)
-    noise, seen = errors * np.sum(rows**2 / layout.sizes), np.sum(effect**2)
+    if model.layout.observed.all():
+        errors = np.trace(columns @ covariance @ columns.T) / model.layout.sizes
+    else:  # A mean rests on fewer animals than its group has.
+        errors = np.array([np.sum((group.pulls @ columns.T) ** 2) for group in model.errors])
+    noise, seen = np.sum(rows**2 * errors), np.sum(effect**2)
     if seen <= noise:
         raise RiglineError(
             "The pilot's effect is no larger than its noise, so state the effect's size: the smallest that "

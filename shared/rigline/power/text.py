@@ -1,8 +1,8 @@
 """A power analysis in words: the answer, the paragraph for an ethics application, and the cautions."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,6 @@ from rigline.power.population import Population
 from rigline.power.request import PowerRequest
 from rigline.report import apa
 from rigline.report.blocks import BLOCK
-from rigline.stats.layout import Level
 from rigline.text.wording import counted, some_of
 from rigline.version import __version__
 
@@ -133,37 +132,53 @@ class Wording:
 
     def _size(self) -> str:
         population, factors = self.population, {**self.population.between, **self.population.within}
-        first, *others = (self._ends(name, factors[name]) for name in self.pilot.term)
+        size, ends = population.size, dict.fromkeys(self.pilot.term, (0, -1))
+        if size is None:
+            size, ends = self._largest_contrast()
+        first, *others = ([self._level(name, at) for at in ends[name]] for name in self.pilot.term)
         span = f"between {' and '.join(first)}" + "".join(
             f" in the change from {a} to {b}" for a, b in others
         )
-        size = self._pilots_size() if population.size is None else population.size
         units = [f"{apa.number(self._in_sds(size))} SD"]
         if (stated := self.request.stated_size()) and stated.unit == "%":
             units.insert(0, f"{abs(stated.amount):g}% of the pilot's mean")
         difference = f"a difference of {_number(abs(size))} ({', or '.join(units)}) {span}"
+        several = any(len(factors[name]) > 2 for name in self.pilot.term)
         if population.size is None:
+            leaves = "The whole pattern of means was simulated, and its largest contrast is"
             return (
                 "The effect to detect is that seen in the pilot, less the part that sampling error accounts "
-                f"for. That leaves {difference}."
+                f"for. {leaves if several else 'That leaves'} {difference}."
             )
-        even = ", in even steps" * any(len(factors[name]) > 2 for name in self.pilot.term)
+        even = ", in even steps" * several
         return f"The effect to detect is {difference}{even}."
 
-    def _ends(self, factor: str, levels: Sequence[Level]) -> tuple[str, str]:
-        """A factor's first and last level, such as `session 1` and `session 5`."""
+    def _level(self, factor: str, position: int) -> str:
+        """One level of a factor, such as `session 5`."""
         name = self._words(factor)
         if factor in self.pilot.added and not name.endswith("group"):
             name += " group"
-        return f"{name} {levels[0]}", f"{name} {levels[-1]}"
+        levels = {**self.population.between, **self.population.within}[factor]
+        return f"{name} {levels[position]}"
 
-    def _pilots_size(self) -> float:
-        """The last level less the first for each factor of the term, averaged over the other factors."""
+    def _largest_contrast(self) -> tuple[float, dict[str, tuple[int, int]]]:
+        """The largest difference between two levels of each factor of the term, and those levels' positions.
+
+        The other factors are averaged over.
+        """
         factors = {**self.population.between, **self.population.within}
         means = self.population.means.reshape([len(levels) for levels in factors.values()])
-        for name in factors:
-            means = means[-1] - means[0] if name in self.pilot.term else np.mean(means, axis=0)
-        return float(means)
+        pairs = {}
+        for name, levels in factors.items():
+            if name in self.pilot.term:
+                pairs[name] = list(combinations(range(len(levels)), 2))
+                earlier, later = np.transpose(pairs[name])
+                means = np.moveaxis(means[later] - means[earlier], 0, -1)
+            else:
+                means = np.mean(means, axis=0)
+        largest = np.unravel_index(np.abs(means).argmax(), means.shape)
+        ends = {name: pairs[name][at] for name, at in zip(pairs, largest, strict=True)}
+        return float(means[largest]), ends
 
     def _missing(self) -> str:
         share, days = self.population.missing, self.population.day_of_cell.max() + 1
