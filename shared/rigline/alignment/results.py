@@ -1,22 +1,15 @@
-"""An alignment as tables and a figure, and a session's events and trials on the other clock."""
+"""An alignment as tables, and a session's events and trials on the other clock."""
 
-from typing import TYPE_CHECKING
-
-import numpy as np
 import polars as pl
 
 from rigline.alignment.clock import Alignment
-from rigline.alignment.following import Indices, Seconds
+from rigline.alignment.following import Seconds
 from rigline.errors import RiglineError, suggest
 from rigline.events import SECOND, Events
 from rigline.study import Tables
 
-if TYPE_CHECKING:
-    import altair as alt
-
 TRIAL_TIMES = ("onset", "completed_at")
 """The columns of a table of trials that are moments. Latencies and durations stay as the rig timed them."""
-_MOST_DRAWN = 1_500
 
 
 def sync_times(events: Events, name: str) -> Seconds:
@@ -71,33 +64,3 @@ def pulses_table(alignment: Alignment) -> pl.DataFrame:
     return pl.DataFrame(
         {"rig_time": alignment.rig, "other_time": alignment.other, "residual": alignment.residuals.round(7)}
     )
-
-
-def drawn_pulses(alignment: Alignment) -> Indices:
-    """The matched pulses that a figure shows: all, or of many the two furthest out in each stretch."""
-    if alignment.matched <= _MOST_DRAWN:
-        return np.arange(alignment.matched)
-    residuals = alignment.residuals
-    stretches = np.array_split(np.arange(alignment.matched), _MOST_DRAWN // 2)
-    return np.unique([own[[residuals[own].argmin(), residuals[own].argmax()]] for own in stretches])
-
-
-def alignment_chart(alignment: Alignment) -> "alt.TopLevelMixin":
-    """The difference between the clocks at each matched pulse, above what the map leaves of it."""
-    import altair as alt
-
-    from rigline.report.theme import INK, PALETTE
-
-    pulses = pulses_table(alignment)[drawn_pulses(alignment)].select(
-        minutes=pl.col("rig_time") / 60,
-        difference=pl.col("other_time") - pl.col("rig_time"),
-        fitted=pl.col("other_time") - pl.col("rig_time") - pl.col("residual"),
-        residual=pl.col("residual") * 1000,
-    )
-    base = alt.Chart(width=520, height=170).encode(alt.X("minutes:Q", title="Minutes on the rig's clock"))
-    dots, title = base.mark_circle(size=12, color=PALETTE[0]), "Other clock − rig's (s)"
-    difference = dots.encode(alt.Y("difference:Q", title=title, scale=alt.Scale(zero=False)))
-    fitted = base.mark_line(color=INK, strokeWidth=1).encode(alt.Y("fitted:Q", title=title))
-    residuals = dots.encode(alt.Y("residual:Q", title="Residual (ms)"))
-    heading = alt.Title("Matched sync pulses", subtitle=alignment.describe().split(": "))
-    return alt.vconcat(difference + fitted, residuals, data=pulses, title=heading)

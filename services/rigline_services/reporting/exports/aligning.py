@@ -8,7 +8,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Query, UploadFile
 
 from rigline.alignment import Alignment, align, read_pulses
-from rigline.alignment.results import drawn_pulses, pulses_table, summary_table, sync_times
+from rigline.alignment.figure import drawn_pulses
+from rigline.alignment.results import pulses_table, summary_table, sync_times
 from rigline.events import SECOND
 from rigline.text.archives import may_expand
 from rigline_services.platform.access import Viewer
