@@ -11,7 +11,7 @@ import numpy as np
 from rigline.errors import InputError
 from rigline.events import Events
 from rigline.events.columns import MAX_SECONDS
-from rigline.inspection.counting import header_seconds
+from rigline.inspection.counting import TRIAL_TICK, header_seconds
 from rigline.inspection.findings import LayoutGuess
 from rigline.inspection.first_slots import with_first_slots, without_marker
 from rigline.inspection.layouts import as_times, candidates, may_hold_codes, trial_rows, trial_slots
@@ -20,9 +20,6 @@ from rigline.profiles.arrays import ArrayLayout, CodedLayout, EventTimes
 from rigline.readers.medpc.layouts import decode_arrays
 from rigline.readers.medpc.recording import MedPcRecording
 from rigline.readers.medpc.variables import Values
-
-TRIAL_TICK = 0.001
-"""Until the tick is known, files are decoded in one so small that any count of ticks fits a session."""
 
 _MOST_SESSIONS = 20
 _FEWEST_IN_A_LIST = 8

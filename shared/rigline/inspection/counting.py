@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rigline.errors import InputError
-from rigline.events import Events
+from rigline.events import SECOND, Events
 from rigline.inspection.declarations import summarize_values
 from rigline.inspection.findings import (
     EventCount,
@@ -18,7 +18,9 @@ from rigline.readers.cell_numbers import read_number
 from rigline.readers.medpc.ends import logs_its_end
 from rigline.readers.medpc.recording import MedPcRecording
 
-MICROSECONDS_A_UNIT = 1_000
+TRIAL_TICK = 0.001
+"""Until the tick is known, files are decoded in one so small that any count of ticks fits a session."""
+MICROSECONDS_A_UNIT = round(TRIAL_TICK * SECOND)
 """What one of the file's units becomes in the trial tick."""
 
 

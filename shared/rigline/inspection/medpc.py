@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from rigline.errors import InputError
 from rigline.events import SECOND
-from rigline.inspection.arrays import TRIAL_TICK, guess_layouts
+from rigline.inspection.arrays import guess_layouts
 from rigline.inspection.counting import (
     MICROSECONDS_A_UNIT,
+    TRIAL_TICK,
     code_of,
     header_seconds,
     last_time,

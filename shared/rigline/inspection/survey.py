@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rigline.inspection.arrays import TRIAL_TICK
-from rigline.inspection.counting import header_seconds, survey_events
+from rigline.inspection.counting import TRIAL_TICK, header_seconds, survey_events
 from rigline.inspection.drafts import draft_profile
 from rigline.inspection.findings import (
     Inspection,
