@@ -9,8 +9,7 @@ from rigline.hierarchical.density import unfold
 from rigline.hierarchical.posterior import Posterior
 from rigline.hierarchical.scales import own_values, scales_of
 from rigline.sampler.chains import Report
-from rigline.sampler.library import array_stats
-from rigline.sampler.settings import MAX_PARETO_K
+from rigline.sampler.leaving_out import psis_loo
 
 _DRAWS, _PROPOSALS = 1000, 6
 _WIDER = 1.1
@@ -28,10 +27,7 @@ class LeftOut(NamedTuple):
 
 def leave_animals_out(posterior: Posterior, random: np.random.Generator, report: Report) -> LeftOut:
     """Estimate it by Pareto-smoothed importance sampling, without refitting."""
-    marginal = np.ascontiguousarray(marginal_likelihoods(posterior, random, report).T)
-    weights, pareto_k = array_stats.psislw(marginal)
-    unreliable = int(np.count_nonzero(~(pareto_k <= MAX_PARETO_K)))
-    return LeftOut(np.logaddexp.reduce(weights + marginal, axis=1), unreliable)
+    return LeftOut(*psis_loo(marginal_likelihoods(posterior, random, report)))
 
 
 def marginal_likelihoods(posterior: Posterior, random: np.random.Generator, report: Report) -> Floats:

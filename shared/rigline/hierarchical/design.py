@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 from math import sqrt
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.linalg import helmert
 
 from rigline.fitting import Floats
+from rigline.stats.contrasts import factor_subsets
 
 Indices = NDArray[np.intp]
 Term = tuple[str, ...]
@@ -45,12 +45,12 @@ class Layout:
     @cached_property
     def fixed_terms(self) -> list[Term]:
         """The mean, every factor and all their interactions."""
-        return _crossed(list(self.levels))
+        return factor_subsets(self.levels)
 
     @cached_property
     def random_terms(self) -> list[Term]:
         """The terms in which animals differ: the mean, the within factors and their interactions."""
-        return _crossed(self.within)
+        return factor_subsets(self.within)
 
     @cached_property
     def fixed(self) -> Floats:
@@ -75,7 +75,3 @@ class Layout:
             own = -helmert(len(levels)).T / sqrt(2) if factor in term else np.ones((len(levels), 1))
             columns = np.asarray(np.kron(columns, own), np.float64)
         return columns
-
-
-def _crossed(factors: Sequence[str]) -> list[Term]:
-    return [term for size in range(len(factors) + 1) for term in combinations(factors, size)]

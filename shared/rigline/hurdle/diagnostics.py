@@ -10,8 +10,8 @@ from rigline.hurdle.layout import Floats
 from rigline.hurdle.model import Posterior
 from rigline.hurdle.settings import HDI
 from rigline.sampler.convergence import mixing
+from rigline.sampler.leaving_out import psis_loo
 from rigline.sampler.library import array_stats
-from rigline.sampler.settings import MAX_PARETO_K
 
 _LOO_DRAWS = 2000
 _ROWS_AT_ONCE = 250
@@ -63,12 +63,9 @@ def leave_one_out(posterior: Posterior, report: Callable[[int, int], None]) -> L
             cells, logs = all_cells[start:][:_ROWS_AT_ONCE], all_logs[start:][:_ROWS_AT_ONCE]
             spread = variance / kept[:, cells]
             residuals = (logs - fitted[:, cells]) / kept[:, cells]
-            density = np.ascontiguousarray(
-                (-(residuals**2 / spread + np.log(2 * np.pi * spread)) / 2 - logs).T
-            )
-            weights, pareto_k = array_stats.psislw(density)
-            pointwise.append(np.logaddexp.reduce(weights + density, axis=1))
-            unreliable += int(np.count_nonzero(~(pareto_k <= MAX_PARETO_K)))
+            density, doubtful = psis_loo(-(residuals**2 / spread + np.log(2 * np.pi * spread)) / 2 - logs)
+            pointwise.append(density)
+            unreliable += doubtful
     report(animals, animals)
     zeros, responses = model.layout.hurdle_counts
     above = np.concatenate(pointwise) + np.log(responses / (zeros + responses + 1))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, product
+from itertools import product
 from math import prod
 
 import numpy as np
@@ -13,6 +13,7 @@ from scipy.special import bdtr, bdtrc
 
 from rigline.errors import RiglineError, suggest
 from rigline.stats import ordered_levels
+from rigline.stats.contrasts import factor_subsets
 from rigline.tables.names import plain
 
 Floats = NDArray[np.float64]
@@ -164,11 +165,6 @@ def _check_spread(layout: HurdleDesign) -> None:
         raise CannotModel("No cell has two different rates above zero, so their spread cannot be estimated.")
 
 
-def crossed(factors: Sequence[str]) -> Terms:
-    """The intercept, the factors and all their interactions."""
-    return tuple(term for size in range(len(factors) + 1) for term in combinations(factors, size))
-
-
 def default_structures(layout: HurdleDesign) -> dict[str, Terms]:
     """Random effects of growing complexity: the intercept, slopes added in turn, then one interaction."""
     within = layout.within()
@@ -176,7 +172,7 @@ def default_structures(layout: HurdleDesign) -> dict[str, Terms]:
     for count in range(1, len(within) + 1):
         structures[" + ".join(within[:count])] = ((), *((factor,) for factor in within[:count]))
     if len(within) > 1:
-        structures[" * ".join(within[:2])] = crossed(within[:2])
+        structures[" * ".join(within[:2])] = tuple(factor_subsets(within[:2]))
     # With as many effects as rates, an animal's effects cannot be told from noise.
     most = min(_MAX_DEFAULT_SLOPES, np.bincount(layout.subject[layout.rate > 0]).max() - 1)
     distinct: dict[frozenset[str], tuple[str, Terms]] = {}
@@ -203,7 +199,7 @@ def parse_structure(layout: HurdleDesign, text: str) -> Terms:
                     f"Random slopes need a factor that varies within animals, not {name!r}. {hint}"
                 )
         wanted = {within[plain(name)] for name in names}
-        terms |= dict.fromkeys(crossed([factor for factor in layout.levels if factor in wanted]))
+        terms |= dict.fromkeys(factor_subsets([factor for factor in layout.levels if factor in wanted]))
     if (size := _size(layout, tuple(terms))) > MAX_SLOPES:
         raise CannotModel(f"{text!r} gives each animal {size} random effects, and the limit is {MAX_SLOPES}.")
     return tuple(terms)

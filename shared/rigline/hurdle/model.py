@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from rigline.hurdle.density import Sums, relative_factor
-from rigline.hurdle.layout import Floats, HurdleDesign, Indices, Terms, crossed
+from rigline.hurdle.layout import Floats, HurdleDesign, Indices, Terms
+from rigline.stats.contrasts import factor_subsets
 
 
 class Model:
@@ -19,7 +20,7 @@ class Model:
 
     def __init__(self, layout: HurdleDesign, random: Terms) -> None:
         self.layout = layout
-        self.fixed_names, x = layout.code(crossed(list(layout.levels)))
+        self.fixed_names, x = layout.code(tuple(factor_subsets(layout.levels)))
         self.random_names, self.z = layout.code(random)
         # As in brms, the intercept's prior is on the intercept of the centred design.
         self.means = layout.cell_sizes @ x / len(layout.cell)

@@ -14,6 +14,7 @@ from rigline.power.request import PowerRequest
 from rigline.stats.contrasts import effect_contrasts
 from rigline.stats.covariance import Patterns, fit_means
 from rigline.stats.layout import Factors, Floats, cell_positions, count_cells
+from rigline.stats.sphericity import huynh_feldt
 
 MOST_CELLS = 120
 MOST_GROUPS = 16
@@ -147,8 +148,7 @@ def _shrunk(covariance: Floats, within: Factors, tested: Floats, df: int) -> Flo
     sample = np.trace(own) ** 2 / np.sum(own**2) / count
     if np.isclose(sample, 1):
         return covariance
-    room = count * (df - count * sample)
-    epsilon = np.clip(((df + 1) * count * sample - 2) / room, sample, 1) if room > _NO_VARIANCE else 1
+    epsilon = np.clip(huynh_feldt(sample, count, df), sample, 1) if df > 1 else 1
     spherical = sum(
         np.trace(rows @ covariance @ rows.T) / len(rows) * rows.T @ rows
         for _, rows in effect_contrasts(within)

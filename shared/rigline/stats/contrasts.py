@@ -1,7 +1,7 @@
 """The contrasts that define the main effects and interactions of some factors."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache, reduce
 
 import numpy as np
@@ -9,8 +9,8 @@ import numpy as np
 from rigline.stats.layout import Factors, Floats
 
 
-def factor_subsets(factors: Factors) -> list[tuple[str, ...]]:
-    """Every set of the factors' names, from the empty one up."""
+def factor_subsets(factors: Collection[str]) -> list[tuple[str, ...]]:
+    """Every set of the factors' names, from the empty one up: the mean, main effects and interactions."""
     return [names for size in range(len(factors) + 1) for names in itertools.combinations(factors, size)]
 
 

@@ -33,7 +33,9 @@ def hedges_g(first: ArrayLike, second: ArrayLike) -> float | None:
     a, b = present(first), present(second)
     if min(len(a), len(b)) < 2 or not (varies(a) or varies(b)):
         return None
-    return float((a.mean() - b.mean()) / math.sqrt(pooled_variance(a, b)) * _unbias(len(a) + len(b) - 2))
+    return float(
+        (a.mean() - b.mean()) / math.sqrt(pooled_variance(a, b)) * hedges_correction(len(a) + len(b) - 2)
+    )
 
 
 def hedges_g_paired(
@@ -46,8 +48,9 @@ def hedges_g_paired(
     gap, a, b, count = (np.asarray(x, np.float64) for x in (difference, first_variance, second_variance, n))
     spread = np.sqrt(np.maximum((a + b) / 2, 0))
     defined = (count > 2) & (spread > 1e-7 * np.abs(gap)) & (spread > ROUNDING)
-    return np.asarray(gap / np.where(defined, spread, np.nan) * _unbias(count - 1))
+    return np.asarray(gap / np.where(defined, spread, np.nan) * hedges_correction(count - 1))
 
 
-def _unbias(df: float | Floats) -> float | Floats:
+def hedges_correction(df: float | Floats) -> float | Floats:
+    """The factor that takes the bias out of a difference in SDs, if the SD has `df` degrees of freedom."""
     return 1 - 3 / (4 * df - 1)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rigline.stats.effect_sizes import hedges_correction
 from rigline.stats.layout import MAX_CELLS, ROUNDING, CellMatrix, DesignError, Factors, Floats, count_cells
 from rigline.stats.repeated import RepeatedModel
 
@@ -78,7 +79,7 @@ class Margins:
         spread = math.sqrt(np.sum(weights * sizes[:, None] * variances) / max(weights.sum(), 1))
         if df < 2 or spread <= ROUNDING * np.abs(values).max():
             return None
-        return float((values[0] - values[1]) / spread * (1 - 3 / (4 * df - 1)))
+        return float((values[0] - values[1]) / spread * hedges_correction(df))
 
     def _welch(self, model: RepeatedModel, variances: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
         """`variances` picks what is wanted from a covariance of the means. The groups' parts of it add up."""

@@ -29,12 +29,20 @@ def sphericity(errors: Floats, df: int, cells: int) -> Sphericity:
     products = errors.T @ errors
     products *= d / np.trace(products)
     gg = d / float(np.sum(products**2))
-    # With df = 1 the estimate is 0/0; otherwise it grows without bound as d * gg reaches df.
-    hf = ((df + 1) * d * gg - 2) / (d * max(df - d * gg, ROUNDING)) if df > 1 else math.nan
+    hf = huynh_feldt(gg, d, df)
     log_w = _log_determinant(products) if df >= d else None
     if log_w is None:
         return Sphericity(gg_eps=gg, hf_eps=hf)
     return Sphericity(math.exp(log_w), _mauchly_p(log_w, d, df, cells), gg, hf)
+
+
+def huynh_feldt(gg: float, d: int, df: int) -> float:
+    """Huynh and Feldt's epsilon, as corrected by Lecoutre (1991), for `d` contrasts. It is not capped at 1.
+
+    `gg` is the Greenhouse-Geisser epsilon.
+    """
+    # With df = 1 the estimate is 0/0; otherwise it grows without bound as d * gg reaches df.
+    return ((df + 1) * d * gg - 2) / (d * max(df - d * gg, ROUNDING)) if df > 1 else math.nan
 
 
 def _log_determinant(products: Floats) -> float | None:
