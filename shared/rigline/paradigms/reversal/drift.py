@@ -4,6 +4,7 @@ An animal in training chooses more keenly each day. Fitted with one beta, it see
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,6 @@ from rigline.fitting.comparison import compare_models
 from rigline.fitting.fits import rows_at
 from rigline.paradigms.reversal.kernels import FIRST, Choices
 from rigline.paradigms.reversal.likelihoods import habit_odds, value_leads
-from rigline.paradigms.reversal.settings import ReversalSettings
 from rigline.study import Study
 
 RICHER = ("dual", "fictitious")
@@ -22,14 +22,14 @@ _MOST_LOG_ODDS = 700
 """Beyond this, `exp` overflows."""
 
 
-def ruled_out_by_drift(study: Study[ReversalSettings], family: ModelFamily[Choices]) -> dict[str, str]:
+def ruled_out_by_drift(study: Study[Any], family: ModelFamily[Choices], beta_max: float) -> dict[str, str]:
     """If a richer model leads in the study's `fits`, those that drift rules out, each with the reason."""
     fits = study.tables["fits"].drop_nulls("nll")
     if fits.is_empty() or _supported(fits, family.models) not in RICHER:
         return {}
     parts = [(family.animals(part), rows_at(fits, at)) for at, part in family.conditions(study)]
     reason = "it did not lead when each animal was fitted with an inverse temperature for each session"
-    return dict.fromkeys(lost_to_drift(parts, family.models, study.settings.beta_max), reason)
+    return dict.fromkeys(lost_to_drift(parts, family.models, beta_max), reason)
 
 
 def _supported(fits: pl.DataFrame, models: Sequence[Model[Choices]]) -> str:

@@ -71,7 +71,7 @@ def family(settings: ReversalSettings) -> ModelFamily[Choices]:
         plan=Plan(settings.screening_sessions, settings.trials),
         checks=lambda study, *rest: check_choices(study.tables["trials"], settings, *rest),
         regressors=lambda study, *rest: trial_values(study.tables["trials"], *rest),
-        ruled_out=lambda study: ruled_out_by_drift(study, family(settings)),
+        ruled_out=lambda study: ruled_out_by_drift(study, family(settings), settings.beta_max),
     )
 
 

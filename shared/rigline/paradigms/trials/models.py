@@ -9,6 +9,7 @@ from rigline.errors import RiglineError
 from rigline.fitting import ModelFamily
 from rigline.paradigms.reversal.checks import check_choices
 from rigline.paradigms.reversal.choices import choices_of
+from rigline.paradigms.reversal.drift import ruled_out_by_drift
 from rigline.paradigms.reversal.kernels import Choices
 from rigline.paradigms.reversal.models import family
 from rigline.paradigms.reversal.replay import trial_values
@@ -35,6 +36,7 @@ def choice_family(columns: ChoiceModels) -> ModelFamily[Choices]:
         animals=animals,
         checks=lambda study, *rest: check_choices(made(study), settings, *rest),
         regressors=lambda study, *rest: trial_values(made(study), *rest),
+        ruled_out=lambda study: ruled_out_by_drift(study, choice_family(columns), settings.beta_max),
     )
 
 

@@ -33,7 +33,8 @@ def describe(study: Study[TrialsSettings], headline: str) -> Findings:
         from rigline.paradigms.trials.models import choice_family
         from rigline.report.fits import fit_findings
 
-        findings += fit_findings(study, choice_family(task.models).models)
+        family = choice_family(task.models)
+        findings += fit_findings(study, family.models, ruled_out=family.ruled_out(study))
     sessions = study.sessions.select(*SESSION_KEYS, *dict.fromkeys(["trials", *titles]))
     own = Findings(results=[level], methods=["Trials and measures were scored as the profile declares them."])
     findings = (
