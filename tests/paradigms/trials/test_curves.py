@@ -14,7 +14,9 @@ from rigline.paradigms.trials.simulation import simulate_session
 
 
 def fit(shape, x, y, n=1):
-    return SHAPES[shape].fit(Points(np.array(x, float), np.array(y, float), np.full(len(x), float(n))))
+    return SHAPES[shape].fit(
+        Points(np.array(x, float), np.array(y, float), np.full(len(x), float(n)), max(y))
+    )
 
 
 def test_a_hyperbola_and_the_area_under_its_points():
@@ -97,3 +99,24 @@ def test_a_cohorts_report_finds_the_group_that_discounts_faster(tmp_path):
     assert legend == "Group"
     with pytest.raises(RiglineError, match=r'column of the trials.* by = "delay"'):
         analyze("trials", tmp_path / "events.csv", **options, within="Delay")
+
+
+def test_an_animal_that_stays_under_one_percent_is_not_read_as_shares(tmp_path):
+    presses = {"keen": [0, 50, 150, 200], "idle": [0, 0, 1, 2]}
+    rows = [
+        f"{animal},1,{10 * (200 * level + trial) + delay},{event}\n"
+        for animal, counts in presses.items()
+        for level, count in enumerate(counts)
+        for trial in range(200)
+        for delay, event in enumerate(["cue_on", "lever_press" if trial < count else "magazine_in"])
+    ]
+    (tmp_path / "events.csv").write_text("subject,session,time_s,event\n" + "".join(rows))
+    (tmp_path / "task.toml").write_text("""
+        paradigm = "trials"
+        task.start = "cue_on"
+        task.columns = { pressed = { any = "lever_press" }, strength = "floor((trial - 1) / 200)" }
+        task.measures.percent = { mean = "100 * pressed", by = "strength" }
+        task.curves.seen = { fit = "psychometric", measure = "percent" }
+    """)
+    result = analyze("trials", tmp_path / "events.csv", profile=tmp_path / "task.toml")
+    assert result.tables["curve_seen"]["scale"].to_list() == [100, 100]

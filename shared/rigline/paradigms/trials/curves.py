@@ -19,11 +19,10 @@ def fit_curves(study: Study[TrialsSettings], progress: Progress) -> Tables:
         points, shape = _points(study, name, curve), SHAPES[curve.fit]
         keys = points.drop("x", "y", "n").columns
         animals, rows = points.partition_by(keys), []
+        highest = float(points["y"].to_numpy().max(initial=0))
         for done, own in enumerate(animals, 1):
-            enough = len(own) >= shape.fewest_points
-            estimates = (
-                shape.fit(Points(*own["x", "y", "n"].to_numpy().astype(np.float64).T)) if enough else {}
-            )
+            x, y, n = own["x", "y", "n"].to_numpy().astype(np.float64).T
+            estimates = shape.fit(Points(x, y, n, highest)) if len(own) >= shape.fewest_points else {}
             rows.append({**dict.fromkeys(shape.parameters), **estimates})
             progress(f"Fitting {name}", done, len(animals))
         estimated = pl.DataFrame(rows, None if rows else list(shape.parameters), infer_schema_length=None)

@@ -25,6 +25,8 @@ class Points:
     x: Floats
     y: Floats
     n: Floats
+    highest: float
+    """The highest `y` of any animal. One animal alone does not tell a percentage from a share."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ def _psychometric(x: Floats, estimates: Estimates) -> Floats:
 
 def _fit_psychometric(points: Points) -> Estimates:
     """The sum of squared deviance residuals is least where the binomial likelihood is greatest."""
-    x, n, scale = points.x, points.n, 100.0 if points.y.max() > 1 else 1.0
+    x, n, scale = points.x, points.n, 100.0 if points.highest > 1 else 1.0
     share, span = points.y / scale, x[-1] - x[0]
     if np.ptp(share) == 0:
         return {}
