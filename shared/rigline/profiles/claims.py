@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _USUAL_FIELDS = ("experiment", "group", "comment", "start date", "start time", "end date", "end time")
 _WHOLE_NUMBER = re.compile(r"\D*?(\d{1,8})\D*", re.ASCII)
+_NEGATIVE = re.compile(r"(?<![^\W_])[-−]\d")
+"""A dash after a letter, as in `Day-2`, is no minus."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +46,7 @@ def read_claims(profile: "Profile", header: Header, file_name: str) -> Claims:
         return given.read(header, file_name)
 
     subject = value(profile.subject) if profile.subject else header.subject
-    day = _WHOLE_NUMBER.fullmatch(value(profile.day) or "" if profile.day else header.fields.get("day", ""))
+    day = value(profile.day) or "" if profile.day else header.fields.get("day", "")
     factors = {"group": header.fields.get("group")} | {
         name: value(given) for name, given in profile.factors.items()
     }
@@ -55,10 +57,22 @@ def read_claims(profile: "Profile", header: Header, file_name: str) -> Claims:
     return Claims(
         subject=subject,
         start=_start(profile, header, file_name),
-        day=int(day[1]) if day else None,
+        day=_day(day, file_name),
         phase=value(profile.phase) if profile.phase else header.fields.get("phase"),
         factors={name: level for name, level in factors.items() if level},
     )
+
+
+def _day(text: str, file_name: str) -> int | None:
+    """The one whole number in a text."""
+    number = _WHOLE_NUMBER.fullmatch(text)
+    if number and _NEGATIVE.search(text):
+        raise InputError(
+            file_name,
+            f"the day {text!r} is negative. In the profile, give `day` a pattern that leaves out the dash "
+            "if it is no minus, or one that does not match such days.",
+        )
+    return int(number[1]) if number else None
 
 
 def header_span(profile: "Profile", header: Header) -> tuple[datetime | None, datetime | None]:

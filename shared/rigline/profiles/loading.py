@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from rigline.errors import InputError, suggest
 from rigline.events.columns import STANDARD_EVENTS
 from rigline.plugins import Registry
-from rigline.profiles.arrays import LAYOUTS, EventTimes
+from rigline.profiles.arrays import LAYOUTS
 from rigline.profiles.profile import Profile
 from rigline.text.decoding import decode_text
 from rigline.text.files import file_bytes
@@ -104,9 +104,7 @@ def _check_spelling(profile: Profile, paradigm: str | None) -> None:
     if paradigm in (None, "operant", "trials"):
         return
     tables = [profile.events, *(rule.events for rule in profile.counterbalance)]
-    names = [name for table in tables for names in table.values() for name in names]
-    names += [layout.event for layout in profile.arrays if isinstance(layout, EventTimes)]
-    names += [*profile.durations, *profile.debounce]
+    names = [*sorted(profile.event_names), *profile.durations, *profile.debounce]
     renamed = {key for table in tables for key in table}
     for event in (name.partition(":")[0] for name in names if name not in renamed):
         near = difflib.get_close_matches(event.lower(), STANDARD_EVENTS, n=1, cutoff=0.88)

@@ -15,7 +15,7 @@ from rigline.events.header import Header
 from rigline.events.values import Value, value_text
 from rigline.fingerprint import fingerprint
 from rigline.profiles import naming
-from rigline.profiles.arrays import ArraysEntry, CodedLayout, EventTimes, Letter, Rows
+from rigline.profiles.arrays import ArraysEntry, CodedLayout, EventTimes, Letter, PerTrial, Rows
 from rigline.profiles.claims import Claims, header_span, read_claims
 from rigline.profiles.corrections import ProfileCorrection
 from rigline.profiles.dates import DateOrder, time_of_day
@@ -29,6 +29,8 @@ Seconds = Annotated[float, Field(gt=0, le=MAX_SECONDS, strict=True)]
 
 CHOOSING_KEYS = {"program", "rig", "format", "first_date", "last_date"}
 """The keys that say which sessions a profile is for."""
+VALUE_KINDS = {"value", "latest"}
+"""The kinds of declared column that read a rig's values, and not its events."""
 
 
 class Counterbalance(Section):
@@ -104,10 +106,9 @@ class Profile(Section):
             raise ValueError(
                 'day_starts needs a subject, such as { field = "box" }, to keep the days together'
             )
-        named = [name for names in self.events.values() for name in names]
         for closing in map(closing_name, self.durations):
-            if any(closing in (name, name.partition(":")[0]) for name in named):
-                raise ValueError(f"[durations] would add {closing}, which [events] already names")
+            if any(closing in (name, name.partition(":")[0]) for name in self.event_names):
+                raise ValueError(f"[durations] would add {closing}, which the profile already names")
         apart = {each.letter for each in self.arrays if isinstance(each, CodedLayout) and each.own_codes}
         for letter in code_lists(self.events).keys() - apart:
             raise ValueError(f"[events.{letter}] needs own_codes = true in the [[arrays]] table for {letter}")
@@ -128,15 +129,21 @@ class Profile(Section):
     def event_names(self) -> set[str]:
         """The names that it can give, whether or not a session has such events."""
         arrays = [entry.event for entry in self.arrays if isinstance(entry, EventTimes)]
-        raw = {name: (name,) for name in arrays} | self.events
-        return {name for names in raw.values() for name in names}
+        columns = [entry.columns.values() for entry in self.arrays if isinstance(entry, PerTrial)]
+        # A column with `at` gives numbered events, such as side_1, which only the file can tell.
+        arrays += [column.event for each in columns for column in each if not column.at]
+        own = {name: (name,) for name in arrays} | self.events
+        tables = [own, *(rule.events for rule in self.counterbalance)]
+        return {name for table in tables for names in table.values() for name in names}
 
     @property
     def uses_values(self) -> bool:
         """Whether it asks for values, so that a recording with no events can still be a session."""
         columns = self.task.get("columns")
         declared = columns.values() if isinstance(columns, dict) else ()
-        return bool(self.variables) or any(isinstance(each, dict) and "value" in each for each in declared)
+        return bool(self.variables) or any(
+            isinstance(each, dict) and each.keys() & VALUE_KINDS for each in declared
+        )
 
     @property
     def reading_key(self) -> str:

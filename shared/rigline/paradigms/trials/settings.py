@@ -10,6 +10,7 @@ from rigline.errors import suggest
 from rigline.events.columns import MAX_SECONDS
 from rigline.profiles import Profile
 from rigline.profiles.names import closing_name
+from rigline.profiles.profile import VALUE_KINDS
 from rigline.profiles.section import Texts
 from rigline.study import Settings
 from rigline.text.wording import in_words
@@ -87,7 +88,7 @@ class Column(_OneKind):
 
     @cached_property
     def is_value(self) -> bool:
-        return self.kind in ("value", "latest")
+        return self.kind in VALUE_KINDS
 
 
 class Measure(_OneKind):
@@ -160,10 +161,7 @@ class TrialsSettings(Settings):
     def _take_the_profiles_names(cls, given: Any, info: ValidationInfo) -> Any:
         if not isinstance(profile := info.context, Profile) or not isinstance(given, dict):
             return given
-        events = profile.event_names.union(
-            *(n for rule in profile.counterbalance for n in rule.events.values())
-        )
-        events |= {closing_name(name) for name in profile.durations}
+        events = profile.event_names | {closing_name(name) for name in profile.durations}
         return {**given, "variables": profile.variables, "named_events": sorted(events)}
 
     @model_validator(mode="after")
