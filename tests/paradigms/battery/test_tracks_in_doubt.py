@@ -1,12 +1,16 @@
 """Tracks that the default settings would measure wrongly."""
 
 import csv
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
 
 from rigline.errors import RiglineError
+from rigline.events import SECOND, Events
+from rigline.events.samples import Samples
+from rigline.events.values import Values
 from rigline.paradigms import light_dark, open_field
 
 
@@ -79,3 +83,12 @@ def test_a_real_trackers_jitter_about_the_arenas_corner_is_refused(shared, corne
 def test_a_slow_steady_walk_is_not_jitter():
     path = np.arange(251) / 50
     assert measure(open_field, path, 0 * path, 25)["distance"] == pytest.approx(5)
+
+
+def test_a_track_in_centimetres_is_not_scaled_again():
+    samples = Samples.of([0, SECOND], {"x": [0.0, 3.0], "y": [0.0, 4.0]}, "cm")
+    events = replace(Events.from_pairs([], 2), values=Values(samples=samples))
+    paradigm = open_field.PARADIGM
+    assert paradigm.score(events, paradigm.settings())["sessions"]["distance"].item() == 5
+    with pytest.raises(RiglineError, match="in centimetres already"):
+        paradigm.score(events, paradigm.settings(cm_per_unit=0.1))

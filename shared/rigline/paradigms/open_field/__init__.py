@@ -40,7 +40,7 @@ class OpenField(BatteryTest[OpenFieldSettings]):
     name = "open-field"
     title = "Open field"
     question = "How much do the animals move about in an open field?"
-    version = 2
+    version = 3
     settings = OpenFieldSettings
     headline = "distance"
     table_forms = (_TRACK, _SUMMARY)

@@ -76,6 +76,11 @@ def measure_recording(events: Events, settings: OpenFieldSettings) -> pl.DataFra
     track = recorded_track(events)
     if samples and samples.length_unit != "cm" and settings.cm_per_unit is None:
         raise RiglineError("The track is in pixels. Set cm_per_unit to the centimetres in a pixel.")
+    if samples and samples.length_unit == "cm" and settings.cm_per_unit not in (None, 1):
+        raise RiglineError(
+            f"The track is in centimetres already, and cm_per_unit = {settings.cm_per_unit:g} would scale it "
+            "again. Give such files a profile without cm_per_unit."
+        )
     if "rearing_on" in events.names:
         track = track.with_columns(rearing=is_during(events, "rearing_on", "rearing_off").astype(np.int64))
     return with_tracking_quality(measure_tracks(track, settings), track, settings.track_seconds)
