@@ -5,7 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from rigline.study import Tables
+from rigline.study import SESSION_KEYS, Tables
+
+STARTS_SESSION = pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift()) for key in SESSION_KEYS)
+"""True on each session's first row, in a table that keeps a session's rows together."""
 
 
 def stack(parts: Sequence[Tables]) -> Tables:

@@ -5,14 +5,10 @@ import polars as pl
 from rigline.events import Events
 from rigline.fitting import ModelFamily, intervals_extra
 from rigline.paradigms.contract import Paradigm, last_onset
+from rigline.paradigms.gonogo.checks import require_one_scoring, require_some_verdict
 from rigline.paradigms.gonogo.measures import measure_sessions
 from rigline.paradigms.gonogo.models import MODELS, Licks, family
-from rigline.paradigms.gonogo.scoring import (
-    needed_events,
-    require_one_scoring,
-    require_some_verdict,
-    score_events,
-)
+from rigline.paradigms.gonogo.scoring import needed_events, score_events
 from rigline.paradigms.gonogo.settings import GoNoGoSettings
 from rigline.paradigms.gonogo.simulation import simulate_session
 from rigline.paradigms.gonogo.tables import FORMS, read_trials
@@ -28,7 +24,7 @@ class GoNoGo(Paradigm[GoNoGoSettings]):
 
     name = "gonogo"
     title = "Go/NoGo discrimination"
-    version = 2
+    version = 3
     settings = GoNoGoSettings
     headline = "d_prime"
     watched = ("window_hit_rate", "window_false_alarm_rate", "motivation")

@@ -11,8 +11,7 @@ from rigline.events import SECOND, Events, Times, to_microseconds
 from rigline.events.cues import Windows
 from rigline.events.thinning import any_of, first_from, thinned
 from rigline.paradigms.gonogo.settings import NO_RESPONSE_VERDICTS, RESPONSE_VERDICTS, GoNoGoSettings
-from rigline.study import Study, Tables
-from rigline.text.wording import some_of
+from rigline.study import Tables
 
 STIMULI = pl.Series(["go", "nogo", "probe"])
 GO, NOGO, PROBE = range(3)
@@ -21,7 +20,7 @@ Seconds = NDArray[np.float64]
 """One for each trial, from its onset. NaN where there is none."""
 
 _DURATION_TOLERANCE = 0.05
-_NO_VERDICTS = "There are licks in response windows, but the rig logged no verdict."
+NO_VERDICTS = "There are licks in response windows, but the rig logged no verdict."
 
 
 @dataclass(frozen=True)
@@ -101,42 +100,6 @@ def score_events(events: Events, settings: GoNoGoSettings) -> Tables:
     return {**tables, "sessions": pl.DataFrame([session], dict.fromkeys(session, pl.String))}
 
 
-def require_one_scoring(study: Study[GoNoGoSettings]) -> None:
-    """Raise `RiglineError` if licks gave responses in a task whose other sessions use the rig's verdicts.
-
-    The rig may have counted none of those licks, or may not have been logging its verdicts that day.
-    """
-    if study.settings.scoring or "scored_from" not in study.sessions:
-        return
-    by_rig = pl.col("scored_from") == "rig"
-    in_doubt = study.sessions.filter(
-        ~by_rig, by_rig.any().over("subject", "program"), pl.col("hits") + pl.col("false_alarms") > 0
-    )
-    if len(in_doubt):
-        which = some_of(f"{subject} session {day}" for subject, day in in_doubt["subject", "session"].rows())
-        raise RiglineError(
-            f"The rig logged no response in {which}, though there were licks, and it did log responses in "
-            'other sessions. Set scoring to "rig" if its verdicts decide, or to "licks".'
-        )
-
-
-def require_some_verdict(study: Study[GoNoGoSettings]) -> None:
-    """Raise `RiglineError` if the rig decides, but logged no response in a whole study that has licks.
-
-    One such session may be the animal's doing. All of them suggest that the profile names the wrong event.
-    """
-    sessions = study.sessions
-    if study.is_excerpt or "scored_from" not in sessions or "warning" not in sessions:
-        return
-    in_doubt = sessions["warning"].str.contains(_NO_VERDICTS, literal=True).any()
-    if in_doubt and not study.tables["trials"]["response"].sum():
-        raise RiglineError(
-            "The rig logged no response in any session, though there were licks in response windows, so "
-            "every hit rate would be 0. Check which event the profile names response, hit or false_alarm, "
-            'or set scoring to "licks".'
-        )
-
-
 def needed_events(events: Events, onset: int, settings: GoNoGoSettings) -> Events:
     """The events from a trial's onset on, and what decided each earlier trial, which the warnings count."""
     opens = events.times_of("cue_on") + round(settings.buffer * SECOND)
@@ -211,7 +174,7 @@ def _doubts_about_no_response(trials: _Trials, window_licks: NDArray[np.int64]) 
     """What suggests that a rig which logged no response was not logging them."""
     advice = 'If licks decide, set scoring = "licks".'
     if window_licks.any() and np.isnan(trials.first(NO_RESPONSE_VERDICTS)).all():
-        return [f"{_NO_VERDICTS} {advice}"]
+        return [f"{NO_VERDICTS} {advice}"]
     if trials.events.mask("reward").any():
         return [f"The rig gave rewards but logged no response. {advice}"]
     return []

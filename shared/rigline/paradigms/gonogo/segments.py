@@ -4,6 +4,7 @@ import polars as pl
 
 from rigline.paradigms.gonogo.detection import RESPONDED, pooled_rates, ratio, with_d_prime
 from rigline.paradigms.gonogo.settings import GoNoGoSettings
+from rigline.paradigms.stacking import STARTS_SESSION
 from rigline.study import SESSION_KEYS
 
 THIRDS = ("initial", "middle", "final")
@@ -15,8 +16,7 @@ _ANSWERED = pl.when(RESPONDED).then(pl.col("place") + 1).max().over("run").fill_
 
 def with_runs(trials: pl.DataFrame) -> pl.DataFrame:
     """Add `run`, one number for each session, which is quicker to group by than subject and session."""
-    starts = pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift()) for key in SESSION_KEYS)
-    return trials.with_columns(run=starts.cum_sum().set_sorted())
+    return trials.with_columns(run=STARTS_SESSION.cum_sum().set_sorted())
 
 
 def third_of(place: pl.Expr, count: pl.Expr) -> pl.Expr:

@@ -5,9 +5,9 @@ from polars import col
 
 from rigline.paradigms.reversal.inference import with_inferred_sides
 from rigline.paradigms.reversal.settings import ReversalSettings
+from rigline.paradigms.stacking import STARTS_SESSION
 from rigline.study import SESSION_KEYS, Tables
 
-_STARTS = pl.any_horizontal(col(name).ne_missing(col(name).shift()) for name in SESSION_KEYS)
 _CHOSE = col("choice").is_not_null()
 _CORRECT = col("choice") == col("correct_side")
 
@@ -17,7 +17,7 @@ def measure_sessions(tables: Tables, settings: ReversalSettings) -> Tables:
     trials = _in_order(tables["trials"])
     if settings.infer_correct_side:
         trials = with_inferred_sides(trials, settings)
-    rows = trials.lazy().with_columns(key=_STARTS.cum_sum())
+    rows = trials.lazy().with_columns(key=STARTS_SESSION.cum_sum())
     counts = (
         _of_trials(rows)
         .join(_of_choices(rows.filter(_CHOSE), settings), "key", "left")
@@ -63,7 +63,7 @@ def measure_sessions(tables: Tables, settings: ReversalSettings) -> Tables:
 
 def _in_order(trials: pl.DataFrame) -> pl.DataFrame:
     """Each session's rows together and by trial. Most come so, and a sort costs more than measuring."""
-    starts = trials.filter(_STARTS | (col("trial") <= col("trial").shift())).select(SESSION_KEYS)
+    starts = trials.filter(STARTS_SESSION | (col("trial") <= col("trial").shift())).select(SESSION_KEYS)
     return trials.sort(*SESSION_KEYS, "trial") if starts.is_duplicated().any() else trials
 
 
