@@ -8,6 +8,7 @@ import polars as pl
 from rigline.events import Events
 from rigline.fitting import ModelFamily, intervals_extra
 from rigline.paradigms.autoshaping import phenotypes, tables
+from rigline.paradigms.autoshaping.checks import require_stated_lever
 from rigline.paradigms.autoshaping.measures import measure_sessions
 from rigline.paradigms.autoshaping.scoring import needed_events, score_session
 from rigline.paradigms.autoshaping.settings import AutoshapingSettings
@@ -36,7 +37,7 @@ class Autoshaping(Paradigm[AutoshapingSettings]):
 
     name = "autoshaping"
     title = "Autoshaping: sign- and goal-tracking"
-    version = 2
+    version = 3
     settings = AutoshapingSettings
     headline = "pavca_index"
     table_forms = tables.FORMS
@@ -64,6 +65,9 @@ class Autoshaping(Paradigm[AutoshapingSettings]):
 
     def measure(self, tables: Tables, settings: AutoshapingSettings) -> Tables:
         return measure_sessions(tables)
+
+    def check(self, study: Study[AutoshapingSettings]) -> None:
+        require_stated_lever(study)
 
     def classify(self, study: Study[AutoshapingSettings]) -> Tables:
         return phenotypes.classify_animals(study)

@@ -12,6 +12,9 @@ from rigline.events.cues import Cues, Windows, cue_windows
 from rigline.events.thinning import any_of, thinned
 from rigline.paradigms.autoshaping.settings import PAPER_CUE_DURATION, AutoshapingSettings
 from rigline.study import Tables
+from rigline.text.wording import some_of
+
+LEVER_ABSENT = "no press has the label in the setting lever"
 
 _MAX_EPOCHS = 1_000_000
 _DURATION_TOLERANCE = 0.05
@@ -66,6 +69,7 @@ def score_session(events: Events, settings: AutoshapingSettings) -> Tables:
     warnings = _duration_warnings(logged, settings.cue_duration)
     if not events.ongoing:
         warnings += _session_warnings(logged, target, len(rewards) > 0 and not rewarded.any(), settings)
+        warnings += _lever_warnings(events, set(labels) - {target}, settings.lever)
     session = {
         "all_entries": np.array([len(entries)]),
         "warning": pl.Series(["; ".join(warnings) or None], dtype=pl.String),
@@ -104,11 +108,27 @@ def _is_unreinforced(label: str) -> bool:
     return label.casefold().endswith(("-", "−", "–", "minus", "inactive"))
 
 
+def _levers(events: Events) -> dict[str, str]:
+    """The names of the presses, each with its label."""
+    return {name: name.partition(":")[2] for name in events.names if name.partition(":")[0] == "lever_press"}
+
+
+def _lever_warnings(events: Events, other_cues: set[str], stated: str | None) -> list[str]:
+    """If no press has the stated label, the presses that may have been meant."""
+    levers = set(_levers(events).values())
+    if not stated or any(_same(lever, stated) for lever in levers):
+        return []
+    uncounted = [
+        repr(lever) if lever else "no label"
+        for lever in sorted(levers)
+        if not _is_unreinforced(lever) and not any(_same(lever, cue) for cue in other_cues)
+    ]
+    return [f"{LEVER_ABSENT}, {stated!r}, but some have {some_of(uncounted)}"] if uncounted else []
+
+
 def _presses_on(events: Events, cue: str, reinforced: bool, settings: AutoshapingSettings) -> Times:
     """Presses of a cue's own lever: those with its label, or with none."""
-    levers = {
-        name: name.partition(":")[2] for name in events.names if name.partition(":")[0] == "lever_press"
-    }
+    levers = _levers(events)
     if reinforced and settings.lever:
         own = [settings.lever]
     else:

@@ -8,6 +8,7 @@ from polars import col
 from rigline.errors import RiglineError, RowError
 from rigline.paradigms.autoshaping.scoring import reinforced_cue
 from rigline.paradigms.autoshaping.settings import PAPER_CUE_DURATION, AutoshapingSettings
+from rigline.paradigms.refusing import refuse_rows
 from rigline.study import SESSION_KEYS, Tables
 from rigline.tables.forms import ORIGIN, Column, TableForm
 from rigline.tables.names import numbered
@@ -63,17 +64,19 @@ def from_table(form: str, table: pl.DataFrame, settings: AutoshapingSettings) ->
     """A user's table of this `form` as scored tables. Rows that contradict themselves are refused."""
     if form in ("trials", "unnumbered trials"):
         return _from_trials(table, settings)
-    _refuse(table, ~pl.struct(SESSION_KEYS).is_first_distinct(), "a second row for this animal and session")
+    refuse_rows(
+        table, ~pl.struct(SESSION_KEYS).is_first_distinct(), "a second row for this animal and session"
+    )
     if form == "index":
         return {"sessions": table.drop("row")}
     for response, count in _RESPONSES.items():
         probability = f"{response}_probability"
         if probability not in table.columns:
-            _refuse(
+            refuse_rows(
                 table, col(f"{response}_trials") > col("trials"), f"{response}_trials is more than trials"
             )
             table = table.with_columns((col(f"{response}_trials") / col("trials")).alias(probability))
-        _refuse(
+        refuse_rows(
             table, (col(probability) > 0) != (col(count) > 0), f"only one of {count} and {probability} is 0"
         )
     table = _with_latencies(table, settings)
@@ -96,7 +99,7 @@ def _from_trials(table: pl.DataFrame, settings: AutoshapingSettings) -> Tables:
     if "cue" not in table.columns:
         table = table.with_columns(cue=pl.lit(settings.cue, pl.String))
     repeated = ~pl.struct(*SESSION_KEYS, "cue", "trial").is_first_distinct()
-    _refuse(table, repeated, "this animal, session and trial appear twice")
+    refuse_rows(table, repeated, "this animal, session and trial appear twice")
     table = _with_latencies(table, settings)
     sessions = table.group_by(SESSION_KEYS, maintain_order=True).agg(
         col("row", "warning").first(), cues=col("cue").fill_null("").unique()
@@ -132,8 +135,8 @@ def _with_latencies(table: pl.DataFrame, settings: AutoshapingSettings) -> pl.Da
     )
     for response, count in _RESPONSES.items():
         name, responded = f"{response}_latency", col(count) > 0
-        _refuse(table, responded & col(name).is_null(), f"there are {count} but {name} is empty")
-        _refuse(
+        refuse_rows(table, responded & col(name).is_null(), f"there are {count} but {name} is empty")
+        refuse_rows(
             table,
             responded & (col(name) > _LATENCY_SLACK * col("cue_duration")),
             f"{name} is longer than the cue ({{cue_duration:g}} s). Give it in seconds, and set cue_duration",
@@ -154,9 +157,3 @@ def _duration(table: pl.DataFrame, settings: AutoshapingSettings) -> tuple[float
     if 0 < usual <= _LONGEST_CUE and ((fillers - usual).abs() <= (_LATENCY_SLACK - 1) * usual).all():
         return usual, None
     return PAPER_CUE_DURATION, f"cue_duration is not set: took {PAPER_CUE_DURATION:g} s"
-
-
-def _refuse(table: pl.DataFrame, wrong: pl.Expr, cause: str) -> None:
-    """`cause` may name the row's columns in braces."""
-    for row in table.filter(wrong).head(1).iter_rows(named=True):
-        raise RowError(row["row"], cause.format(**row))

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 
 import polars as pl
 
-from rigline.errors import RowError
 from rigline.paradigms.contract import Paradigm
+from rigline.paradigms.refusing import refuse_rows
 from rigline.report.document import Findings
 from rigline.study import SESSION_KEYS, SettingsT, Study, Tables
 
@@ -36,13 +36,6 @@ class BatteryTest(Paradigm[SettingsT]):
         measures = {name: title for name, title in self.measures.items() if name in measured}
         methods = [self.describe(study.settings, measured)] if measures else []
         return Findings(methods=methods) + report_battery(study, self.question, measures)
-
-
-def refuse_rows(table: pl.DataFrame, impossible: pl.Expr, cause: str) -> None:
-    """Raise for the first impossible row. `cause` may name its cells, as in "{latency} s is too long"."""
-    if len(wrong := table.filter(impossible)):
-        row = wrong.sort("row").row(0, named=True)
-        raise RowError(row["row"], cause.format(**row))
 
 
 def summary_rows(table: pl.DataFrame) -> pl.DataFrame:

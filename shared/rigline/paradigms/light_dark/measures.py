@@ -9,7 +9,7 @@ from pydantic import Field
 
 from rigline.errors import RiglineError, RowError
 from rigline.events import Events
-from rigline.paradigms.battery.paradigm import refuse_rows, summary_rows
+from rigline.paradigms.battery.paradigm import summary_rows
 from rigline.paradigms.battery.tracks import (
     cut_to_test,
     is_during,
@@ -19,6 +19,7 @@ from rigline.paradigms.battery.tracks import (
     with_tracking_quality,
 )
 from rigline.paradigms.light_dark.wall import require_wall_across_x
+from rigline.paradigms.refusing import refuse_rows
 from rigline.study import SESSION_KEYS, Settings
 from rigline.text.wording import some_of
 

@@ -5,7 +5,8 @@ from collections.abc import Collection
 import polars as pl
 from pydantic import Field
 
-from rigline.paradigms.battery.paradigm import BatteryTest, refuse_rows
+from rigline.paradigms.battery.paradigm import BatteryTest
+from rigline.paradigms.refusing import refuse_rows
 from rigline.paradigms.sucrose_preference.tables import BOTTLES, FORMS
 from rigline.study import SESSION_KEYS, Settings, Tables
 

@@ -49,7 +49,7 @@ def absent_responses(study: Study[AutoshapingSettings]) -> Iterator[str]:
     """Responses that no session has. If the profile fails to name one, every class is wrong."""
     if "epochs" in study.tables:
         totals = {
-            "lever_press in a cue": study.tables["epochs"]["presses"].sum(),
+            "lever_press in a reinforced cue": study.tables["epochs"].filter("reinforced")["presses"].sum(),
             "magazine_in event": study.sessions["all_entries"].sum(),
         }
         for event in (event for event, total in totals.items() if not total):
