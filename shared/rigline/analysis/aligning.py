@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from rigline.alignment import TRIAL_TIMES, Alignment, AlignmentError, align, on_other_clock, read_pulses
-from rigline.alignment.following import Seconds
 from rigline.alignment.figure import alignment_chart
+from rigline.alignment.following import Seconds
 from rigline.alignment.results import pulses_table, summary_table, sync_times
 from rigline.analysis.files import PathLike
 from rigline.analysis.notebook import Session, read_sessions
