@@ -79,7 +79,7 @@ class Margins:
         spread = math.sqrt(np.sum(weights * sizes[:, None] * variances) / max(weights.sum(), 1))
         if df < 2 or spread <= ROUNDING * np.abs(values).max():
             return None
-        return float((values[0] - values[1]) / spread * hedges_correction(df))
+        return float((values[0] - values[1]) / spread * hedges_correction(float(df)))
 
     def _welch(self, model: RepeatedModel, variances: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
         """`variances` picks what is wanted from a covariance of the means. The groups' parts of it add up."""

@@ -8,14 +8,14 @@ from rigline import analyze
 from rigline.errors import RiglineError
 from rigline.paradigms.autoshaping import PARADIGM
 
-CUES = {10: "cue_on:CS+", 12: "magazine_in", 18: "cue_off:CS+", 50: "cue_on:CS-", 58: "cue_off:CS-"}
+CUES = {10: "cue_on:CS+", 18: "cue_off:CS+", 50: "cue_on:CS-", 58: "cue_off:CS-"}
 
 
 def analysed(folder, lever, *animals):
     rows = [
         f"r{number},1,{time},{event}\n"
         for number, presses in enumerate(animals)
-        for time, event in sorted((CUES | presses).items())
+        for time, event in sorted((CUES | presses | {12 + number: "magazine_in"}).items())
     ]
     (folder / "events.csv").write_text("subject,session,time_s,event\n" + "".join(rows))
     return analyze("autoshaping", folder / "events.csv", settings={"lever": lever, "resamples": 0})

@@ -86,7 +86,7 @@ def test_a_slow_steady_walk_is_not_jitter():
 
 
 def test_a_track_in_centimetres_is_not_scaled_again():
-    samples = Samples.of([0, SECOND], {"x": [0.0, 3.0], "y": [0.0, 4.0]}, "cm")
+    samples = Samples.of([0, SECOND], {"x": [0.0, 3.0], "y": [0.0, 4.0], "doubtful": [0.0, 0.0]}, "cm")
     events = replace(Events.from_pairs([], 2), values=Values(samples=samples))
     paradigm = open_field.PARADIGM
     assert paradigm.score(events, paradigm.settings())["sessions"]["distance"].item() == 5
