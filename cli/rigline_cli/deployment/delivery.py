@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from rigline.bus import topics
 from rigline.bus.contract import BusError
@@ -63,7 +63,7 @@ async def check_facility(config: Config) -> list[Finding]:
             "gateways", "FAIL", f"the name {each.name} is in use on {'; and on '.join(each.twins)}", _RENAME
         )
         for each in gateways
-        if each.twins and datetime.now(UTC) - each.seen_at < timedelta(minutes=1)
+        if each.shares_name(datetime.now(UTC))
     ]
     if missing:
         state = f"the database went back in time, and lacks {counted(len(missing), 'stream')}"

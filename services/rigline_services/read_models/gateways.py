@@ -1,7 +1,7 @@
 """Gateways and their rigs, as of each gateway's last heartbeat."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal, NotRequired
 
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -12,6 +12,8 @@ from rigline_services.platform.paging import matching
 from rigline_services.platform.rows import RowQuery, select_as
 from rigline_services.schema.views.storage import gateways
 from rigline_services.sight import current_sight, without_file_names
+
+_STILL_RUNNING = timedelta(minutes=1)
 
 
 class ReportedSilence(TypedDict):
@@ -47,6 +49,10 @@ class Gateway:
         # Every user sees every rig, and the file that one failed on is named after some lab's animal.
         for rig in self.rigs if current_sight().is_limited else ():
             rig["detail"] = without_file_names(rig["detail"], "a file")
+
+    def shares_name(self, now: datetime) -> bool:
+        """Whether several computers still run under its name."""
+        return bool(self.twins) and now - self.seen_at < _STILL_RUNNING
 
 
 def known_gateways(name: str | None = None) -> RowQuery[Gateway]:

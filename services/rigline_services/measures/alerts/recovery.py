@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from rigline.alerts import Suspicion
@@ -20,8 +19,6 @@ from rigline_services.read_models.recovery import (
     newest_rollbacks,
 )
 
-_STILL_RUNNING = timedelta(minutes=1)
-
 
 async def threats_to_the_record(runtime: Runtime) -> list[Alert]:
     """Return an alert for each recent rollback, each gateway's missing data, and each shared name."""
@@ -34,7 +31,7 @@ async def threats_to_the_record(runtime: Runtime) -> list[Alert]:
         *(_went_back(each, zone) for each in rollbacks if each.witness and now - each.noticed_at < RECENT),
         *(_lost_access(each["changes"]) for each in lost),
         *_missing(missing, zone),
-        *(_shared_name(each) for each in gateways if each.twins and now - each.seen_at < _STILL_RUNNING),
+        *(_shared_name(each) for each in gateways if each.shares_name(now)),
     ]
 
 
