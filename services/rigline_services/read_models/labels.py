@@ -72,11 +72,13 @@ def present_labels(wanted: LabelFilter, *, preferred: str | None = None) -> RowQ
     several, that of the cohort asked for or `preferred` wins, then the newest cohort's, then the project's.
     """
     session = sessions.c
-    has_run = select(session.id).where(
+    its_sessions = select(session.id).where(
         session.subject_id == _label.subject_id,
         session.paradigm == _label.paradigm,
         session.status == COMPLETE,
     )
+    # Given EXISTS, PostgreSQL pairs every animal with every run before it looks for their labels.
+    has_run = its_sessions.limit(1).scalar_subquery().is_not(None)
     precedence = case(
         (_label.cohort.is_(None), 2), (_label.cohort == (wanted.cohort or preferred), 0), else_=1
     )
@@ -84,17 +86,16 @@ def present_labels(wanted: LabelFilter, *, preferred: str | None = None) -> RowQ
         partition_by=(_label.subject_id, _label.name), order_by=(precedence, _label.run_id.desc())
     )
     ranked = (
-        select(labels, rank.label("rank"))
-        .where(_still_in_cohort(labels), has_run.exists(), *in_cohort(_label.subject_id, wanted.cohort))
+        select(labels, _subject.name.label("subject"), _subject.project, rank.label("rank"))
+        .join_from(labels, subjects, _subject.id == _label.subject_id)
+        .where(_still_in_cohort(labels), has_run, *in_cohort(_label.subject_id, wanted.cohort))
         .where(*matching((_label.paradigm, wanted.paradigm), (_label.name, wanted.name)))
-        .where(*matching((_label.subject_id, wanted.subject_id)))
+        .where(*matching((_label.subject_id, wanted.subject_id), (_subject.project, wanted.project)))
         .subquery()
     )
+    label = ranked.c
     return (
-        select_as(Label, ranked, subjects, subject=_subject.name)
-        .join_from(subjects, ranked, ranked.c.subject_id == _subject.id)
-        .where(ranked.c.rank == 1, *matching((_subject.project, wanted.project)))
-        .order_by(_subject.name, _subject.id, ranked.c.name)
+        select_as(Label, ranked).where(label.rank == 1).order_by(label.subject, label.subject_id, label.name)
     )
 
 
@@ -113,7 +114,7 @@ async def load_labels(
     """Return these animals' present labels of these names, from the runs of `cohort` where it has any."""
     query = present_labels(LabelFilter(), preferred=cohort)
     query = query.where(query.selected_columns.name.in_(names))
-    return await query.among(connection, _subject.id, subject_ids) if names else []
+    return await query.among(connection, query.selected_columns.subject_id, subject_ids) if names else []
 
 
 def label_changes(since: datetime, until: datetime) -> RowQuery[LabelChange]:
