@@ -23,7 +23,7 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _CONSTANTS: dict[str, Value | None] = {"true": 1.0, "false": 0.0, "null": None, "nan": None, "": None}
 
 
-class Print(msgspec.Struct, frozen=True, array_like=True):
+class Print(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """Values that a rig gave at one moment."""
 
     time: Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
