@@ -3,8 +3,9 @@
 One cohort of 400 autoshaping sessions goes through the real services, and its rows are copied into 50 cohorts
 of which two ran on each of the last 250 days. All 2,000 animals are in a training stage and have 10 weights,
 and 5 labels from each of 10 runs, the last of them last night for 80 animals. There are 10,000 alerts, 200 of
-them open. Each query goes through the whole app and is asked 20 times. Idle cost is the CPU time of
-the alert, progress and digest loops when each sweeps and finds nothing new.
+them open. All sessions count as having arrived today, as after an import, so the digest covers every
+one. Each query goes through the whole app and is asked 20 times. Idle cost is the CPU time of the alert,
+progress and digest loops when each sweeps and finds nothing new.
 
 The cost of the rules is CPU time on simulated sessions, against naming, scoring and measuring them.
 """

@@ -66,6 +66,8 @@ def analyze(paradigm: str, data: Path, work: Path, *options: str, **environment:
     screen, terminal = pty.openpty()
     moments = [time.perf_counter()]
     variables = os.environ | {"TERM": "xterm"} | environment
+    # Importing polars has set this here. A user's shell does not have it, so the command chooses its own.
+    variables.pop("_RJEM_MALLOC_CONF", None)
     with subprocess.Popen(command, stdout=terminal, stderr=terminal, env=variables) as process:
         os.close(terminal)
         with suppress(OSError):  # How a terminal says that nothing has it open any more.

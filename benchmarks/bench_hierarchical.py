@@ -3,7 +3,7 @@
 Speed is the lowest bulk effective sample size among the 18 terms of the population, per CPU second, with
 warm-up and without compiling. Ours also counts its approximation and its checks of convergence. Stan runs
 `benchmarks/stan/dual.stan`, compiled with `--O1` and no range checks, in 2 chains of 1,000 draws after 400;
-set `CMDSTAN` to CmdStan's folder, as conda-forge's package does.
+set `CMDSTAN` to CmdStan's folder, as activating an environment with conda-forge's package does.
 """
 
 import json

@@ -12,7 +12,7 @@ behind. `declared` is the same task, scored from a profile's declaration. The se
 uses runs of 5 s.
 
 The two hours are session time, and do not take two hours. After 10 s, a window is timed in real time. The
-same sessions are then fast-forwarded: all their events go through the gateway, storage and scoring, but 100 s
+same sessions are then fast-forwarded: all their events go through the gateway, storage and scoring, but 10 s
 at a time. After 10 s in real time again, a second window is timed, which ends at two hours. So the sessions
 hold every event and trial, in far fewer batches than they would have, and anything that grows with the time
 on the wall alone would not show.

@@ -19,7 +19,7 @@ from rigline_services import SERVICES
 from tests.servers import Kafka, Postgres, new_database
 from tests.system.processes import Facility, Process, six_processes, wait_until
 
-_SKIPPED_AT_ONCE = 100
+_SKIPPED_AT_ONCE = 10
 _PATIENCE = 900
 
 
