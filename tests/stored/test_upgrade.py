@@ -11,10 +11,12 @@ from pathlib import Path
 import pytest
 from sqlalchemy import MetaData, Table
 
+from rigline.paradigms import PARADIGMS
 from rigline.training.stages import Stage
 from rigline_cli.config import Config
 from rigline_cli.maintenance.restore import restore_archive
 from rigline_services.platform.database import Database
+from rigline_services.read_models.results import ids_to_measure
 from rigline_services.schema.migrate import migrate
 from rigline_services.storage.catalogue.deriving import is_upgrading
 from tests.services.facility import eventually, running
@@ -109,7 +111,10 @@ async def test_a_frozen_run_does_not_take_the_upgrade_for_a_change_of_its_sessio
     async with running(tmp_path) as facility:
 
         async def upgraded():
-            return not await is_upgrading(facility.runtime)
+            runtime = facility.runtime
+            return not await is_upgrading(runtime) and not await ids_to_measure(
+                runtime.db, PARADIGMS.working()
+            )
 
         await eventually(upgraded)
         assert await facility.items("storage/upgrade-changes") == []
