@@ -162,4 +162,4 @@ def test_the_guard_takes_two_labs_namesakes_for_two_animals(projects, asked):
 @pytest.mark.parametrize(("project", "missed"), [("default", 0), (None, 0), ("b", 1)])
 def test_a_session_of_another_labs_namesake_does_not_hide_that_one_never_came(project, missed):
     line = SavedLine(SheetLine(gateway="g", rig="2", subject="A", project=project))
-    assert len([*_not_run(replace(day("", "A"), saved=[line]), "warning")]) == missed
+    assert len([*_not_run(replace(day("", "A"), saved=[line]), "warning", {})]) == missed

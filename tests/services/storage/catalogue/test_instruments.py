@@ -8,11 +8,12 @@ PROFILES = {
     "activity": 'paradigm = "open-field"\nformat = "activity-monitor"',
     "video": """
         paradigm = "open-field"
-        format = ["deeplabcut", "ethovision"]
+        format = "deeplabcut"
         subject = { field = "file" }
         track.fps = 1
         task.cm_per_unit = 2
     """,
+    "calibrated": 'paradigm = "open-field"\nformat = "ethovision"\nsubject = { field = "file" }',
     "others": 'format = ["fed3", "davis-rig", "boris"]\nsubject = { field = "file" }',
     "own": OWN,
 }
@@ -29,7 +30,7 @@ async def test_each_instruments_file_is_measured(lab):
     assert sorted(each["subject"] for each in sessions) == sorted(["A", "B", "R1", *names[1:]])
     measured = await lab.when("measures/sessions", lambda items: len(items) == len(sessions))
     by_source = {each["source"]: each for each in measured}
-    assert [by_source[name]["distance"] for name in names[:3]] == [502.5, 80, 80]
+    assert [by_source[name]["distance"] for name in names[:3]] == [502.5, 80, 40]
     assert (by_source["fed3"]["left_poke_count"], by_source["davis-rig"]["lick_count"]) == (3, 2)
 
 
