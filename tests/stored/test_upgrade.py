@@ -11,12 +11,10 @@ from pathlib import Path
 import pytest
 from sqlalchemy import MetaData, Table
 
-from rigline.paradigms import PARADIGMS
 from rigline.training.stages import Stage
 from rigline_cli.config import Config
 from rigline_cli.maintenance.restore import restore_archive
 from rigline_services.platform.database import Database
-from rigline_services.read_models.results import ids_to_measure
 from rigline_services.schema.migrate import migrate
 from rigline_services.storage.catalogue.deriving import is_upgrading
 from tests.services.facility import eventually, running
@@ -111,13 +109,13 @@ async def test_a_frozen_run_does_not_take_the_upgrade_for_a_change_of_its_sessio
     async with running(tmp_path) as facility:
 
         async def upgraded():
-            runtime = facility.runtime
-            return not await is_upgrading(runtime) and not await ids_to_measure(
-                runtime.db, PARADIGMS.working()
-            )
+            return not await is_upgrading(facility.runtime)
 
         await eventually(upgraded)
         assert await facility.items("storage/upgrade-changes") == []
+        await facility.when("measures/sessions", lambda items: len(items) == 5)
         frozen = (await facility.call("GET", "classification/runs/1"))["frozen"]
         # The three sessions from a MED-PC file now last until their header's end. The live one is as it was.
-        assert {each["subject"] for each in frozen["changes"]["sessions"]} == {"F1", "F2", "F3"}
+        # S1 was still in the spool when the run was frozen.
+        changes = {each["subject"]: each["change"] for each in frozen["changes"]["sessions"]}
+        assert changes == {"F1": "changed", "F2": "changed", "F3": "changed", "S1": "added"}
