@@ -24,6 +24,8 @@ class Usual(Record, frozen=True):
     fixed: bool = False
     """Whether nearly all sessions have that length."""
     variables: str = ""
+    whole: float = 0.0
+    """The length of nearly all lone runs but two, which may be one session under two names. Otherwise 0."""
 
 
 def count_lengths(runs: Sequence[Run], scope: Scope) -> None:
@@ -52,11 +54,17 @@ def publish_usual(totals: Counter[str], scope: Scope) -> None:
     full = {
         float(value): count for value, count in by_kind["alone"].items() if float(value) >= _STUB * median
     }
-    near = sum(count for value, count in full.items() if abs(value - median) <= _FIXED_SPREAD * median)
-    fixed = near >= max(_FIXED_LEAST, _FIXED_SHARE * sum(full.values()))
+    fixed = _count_near(median, full) >= max(_FIXED_LEAST, _FIXED_SHARE * sum(full.values()))
+    alone = _median(by_kind["alone"])
+    is_whole = _count_near(alone, full) >= max(2, _FIXED_SHARE * (sum(full.values()) - 2))
+    whole = median if fixed else float(f"{alone:.2g}") * is_whole
     variables = max(saved, key=lambda letters: (saved[letters], len(letters), letters), default="")
-    scope.publish("usual", Usual(median, fixed, variables))
-    scope.publish("alone", _median(by_kind["alone"]))
+    scope.publish("usual", Usual(median, fixed, variables, whole))
+    scope.publish("alone", alone)
+
+
+def _count_near(length: float, counts: Mapping[float, int]) -> int:
+    return sum(count for value, count in counts.items() if abs(value - length) <= _FIXED_SPREAD * length)
 
 
 def usual_for(recording: Recording, scope: Scope) -> Usual:

@@ -19,8 +19,8 @@ def check_short_runs(counting: Sequence[Sequence[Run]], scope: Scope) -> None:
     """Look for short runs among one animal's sessions that count, each given as its parts."""
     shares = [sum(_share(run, scope) for run in parts) for parts in counting]
     if shares and max(shares) < _FALSE_START:
-        for parts in counting:
-            _ask_if_false_start(parts[0], scope)
+        for first, *_ in counting:
+            _ask_if_false_start(first, scope)
     for (run, *_), share in zip(counting, shares, strict=True):
         if share < LEAST_SHARE and (found := run.recording).rig and found.timed:
             scope.send(Step.SHORT_RUNS.scope(found.project, box_name(found.rig), run.date), run)
@@ -58,9 +58,8 @@ def ask_about_parts(runs: Sequence[Run], scope: Scope) -> None:
 
 def _share(run: Run, scope: Scope) -> float:
     """Where a program's length varies, or the run goes on, it is never short."""
-    usual = usual_for(run.recording, scope)
-    is_comparable = usual.fixed and usual.length and run.recording.ending != "running"
-    return run.recording.duration / usual.length if is_comparable else 1.0
+    whole = usual_for(run.recording, scope).whole
+    return run.recording.duration / whole if whole and run.recording.ending != "running" else 1.0
 
 
 def _alike(one: str, other: str) -> bool:
@@ -69,16 +68,16 @@ def _alike(one: str, other: str) -> bool:
 
 def _ask_if_false_start(run: Run, scope: Scope) -> None:
     """A run that is stopped because its name is wrong is all that there is of that name."""
-    found = run.recording
-    if run.settled("parts") or run.flag("counts") or found.restart_resets:
+    found, usual = run.recording, usual_for(run.recording, scope)
+    if not usual.fixed or run.settled("parts") or run.flag("counts") or found.restart_resets:
         return
-    usual = length(usual_for(found, scope).length)
     scope.give(
         question(
             "parts",
             [found],
             f"Is the run of {found.subject} in {found.source} a false start?",
-            evidence=f"It lasts {length(found.duration)} of the usual {usual}, and the name has no full run.",
+            evidence=f"It lasts {length(found.duration)} of the usual {length(usual.length)}, "
+            "and the name has no full run.",
             default="It counts.",
             answers=[
                 amending("exclude", "Leave it out", [(found, Change(counts=False))]),
