@@ -133,3 +133,17 @@ def test_a_name_that_was_merged_away_and_is_used_again_is_asked_about(days):
     apart = account(facts, answer(account(facts), "apart"))
     assert (len(numbers(apart, "R3")), len(numbers(apart, "R33")), kinds(apart)) == (5, len(days), [])
     assert asked(facts, answer(account(facts), "confirm")) == []
+
+
+def test_a_slip_on_the_first_day_and_again_after_the_last_is_asked_about():
+    mates = squad(["R1", "R2", "R4", "R5"], [*WEEK, 11, 12])
+    assert asked(mates, squad(["R3"], [*WEEK[1:], 11, 12]), squad(["R33"], [4, 13])) == [
+        "Are R33 and R3 one animal?"
+    ]
+
+
+@pytest.mark.parametrize(("minutes", "questions"), [((60, 60, 60), 1), ((45, 60, 90), 0)])
+def test_parts_under_two_names_are_asked_about_in_a_study_of_a_few_equal_runs(minutes, questions):
+    mates = [file(f"R{box}", 4, minutes=own, rig=f"{box}") for box, own in enumerate(minutes, 5)]
+    parts = [file("E3", 4, 9, minutes=25, rig="3"), file("R3", 4, 9.6, minutes=35, rig="3")]
+    assert asked(mates, parts) == ["Are the runs of E3 and R3 in box 3 one session?"] * questions

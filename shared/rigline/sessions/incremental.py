@@ -17,7 +17,7 @@ from rigline.tables.calendar import Days
 
 __all__ = ["VERSION", "Store", "update"]
 
-VERSION = 7
+VERSION = 8
 """Raised whenever the same facts would give another account or other rows. A store must then be emptied."""
 
 _WAITING = "waiting"

@@ -59,7 +59,8 @@ def send_course(sessions: Sequence[Session], squad: Squad | None, scope: Scope) 
     """Offer an animal's course, and pass it on if its name is suspect. Undated sessions have no `squad`."""
     first = sessions[0]
     days = [each.start.toordinal() if squad and each.start else each.day or 0 for each in sessions]
-    suspect = len(sessions) <= DAYS_AFTER and (squad is None or squad.small or bool(squad.after))
+    is_apart = squad is None or squad.small or bool(squad.after) or len(squad.missed) > len(sessions)
+    suspect = len(sessions) <= DAYS_AFTER and is_apart
     if len(sessions) == 1 and not suspect:
         return
     least = LEAST_SHARE * max(each.duration for each in sessions)
