@@ -26,7 +26,7 @@ class Verdict:
     faults: list[str] = field(default_factory=list)
     """What is wrong though no question is open about it."""
     in_doubt: set[Session] = field(default_factory=set)
-    """The sessions whose animal, date, events or counting are wrong, and that a question names."""
+    """The sessions whose animal, date, events or counting are wrong, but in question or not yet checkable."""
     right: dict[Session, Row[Any]] = field(default_factory=dict)
     """The row of each session that counts as it should, and that no question names."""
     held_by: dict[int, set[Session | None]] = field(default_factory=lambda: defaultdict(set))
@@ -70,6 +70,7 @@ class _Check:
         ids = {each for each, name in self._names.items() if animal.is_called(*name)}
         listed = [row for row in self._rows.values() if row.subject_id in ids]
         if self._is_unknown(animal, listed):
+            self.verdict.in_doubt.update(animal.sessions)
             return
         about = [question for question in self._questions if ids.intersection(question.subject_ids)]
         # A question whether two animals are one is about all that counts for the wrong one of them.
@@ -101,7 +102,8 @@ class _Check:
         """Until a session has both its name and its date right, nothing can show what is wrong in another."""
         dates = {f"{each.start:%Y-%m-%d}" for each in animal.sessions}
         return not any(row.number and row.start[:10] in dates for row in listed) and all(
-            {"mistyped name", "wrong year"}.intersection(each.story) or self._arrived[each] < 1
+            {"mistyped name", "another animal's name", "wrong year"}.intersection(each.story)
+            or self._arrived[each] < 1
             for each in animal.sessions
         )
 
