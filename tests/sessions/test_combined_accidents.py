@@ -100,10 +100,11 @@ def test_a_list_with_rows_taken_out_is_no_earlier_state_of_the_whole():
     assert not read([1, 2, 3, 4, 5]).extends(read([1, 2, 3, 5]))
 
 
-def test_a_medpc_file_that_stops_in_the_middle_of_a_row_shows_the_cut():
+@pytest.mark.parametrize(("last", "seconds"), [(b"60188.000", 188), (b"50060.000", 60)])
+def test_a_medpc_file_that_stops_in_the_middle_of_a_row_shows_the_cut(last, seconds):
     whole = medpc_file(medpc_session("R1", trials(count=9), end="09:10:00"))
-    [part] = read_bytes(whole[: whole.index(b"60188.000") + 9], "a")[1]
-    assert "stops in a list of events at 188 s" in part.sign_of_cut(parse_profile(PROFILE, "task"))
+    [part] = read_bytes(whole[: whole.index(last) + 9], "a")[1]
+    assert f"stops in a list of events at {seconds} s" in part.sign_of_cut(parse_profile(PROFILE, "task"))
 
 
 def test_a_copy_that_is_whole_again_leaves_no_question():

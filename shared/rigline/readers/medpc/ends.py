@@ -37,7 +37,7 @@ def session_seconds(session: "MedPcRecording", profile: "Profile", events: Event
 def early_silence(session: "MedPcRecording", profile: "Profile", events: Events) -> str | None:
     """Evidence that the array which holds these events, and with which the file stops, has lost its end."""
     span, last = _header_seconds(session, profile), events.until / SECOND
-    if span is None or len(events) < 2 or logs_its_end(events, span):
+    if span is None or not len(events) or logs_its_end(events, span):
         return None
     longest_pause = float(np.diff(events.times, prepend=0).max()) / SECOND
     if span - last < max(_SILENT_SHARE * span, _SILENT_SECONDS, 2 * longest_pause):
