@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from rigline.errors import RiglineError
 from rigline.profiles import Profile
+from rigline.profiles.profile import VALUE_KINDS
 from rigline.tables.names import factor_name
 from rigline_services.read_models.projects import ProjectVersion
 from rigline_services.storage.catalogue.rules import names_no_project
@@ -22,7 +23,7 @@ def check_maskable(profile: Profile, blind: Sequence[str]) -> None:
     columns = profile.task.get("columns")
     for name, column in columns.items() if isinstance(columns, dict) else ():
         if isinstance(column, dict):
-            read += [("[task.columns]", name, column[key]) for key in ("value", "latest") if key in column]
+            read += [("[task.columns]", name, column[key]) for key in VALUE_KINDS if key in column]
     for section, name, value in read:
         if {factor_name(name), factor_name(str(value))} & set(blind):
             shared = " If it is for one project only, name that in it." * names_no_project(profile)
